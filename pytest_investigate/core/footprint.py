@@ -1,0 +1,146 @@
+"""What a verdict rests on, and the stored verdict itself.
+
+These classes are the lock format: a change to a field is a change to ``docs/lock-format.md``.
+"""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from pytest_investigate.core.finding import BUILTIN, Attribution
+from pytest_investigate.core.verdict import Level, Verdict
+
+#: What counts in a syntax hash: behaviour alone, type annotations too, or also comments and docstrings.
+View = Literal["code", "typed", "documented"]
+#: How much of a named piece of code: all of it, or a class without its ordinary methods.
+Extent = Literal["whole", "shell"]
+Lines = tuple[int, int]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Code:
+    """A function, statement or class, or with no ``name`` a whole source file."""
+
+    kind: Literal["code"] = "code"
+    path: str
+    name: str
+    #: The last of a run of statements that begins with ``name``; what lies between them counts.
+    through: str = ""
+    extent: Extent = "whole"
+    view: View
+    lines: Lines
+    syntax: str
+    text: str
+    #: The id that git gives the file's text. It settles most checks, and finds the old text for a diff.
+    blob: str
+    #: Other files that held the same code, and so are not where it moved to.
+    copies: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Text:
+    """Lines of a file that has no grammar, or with no ``lines`` all of it."""
+
+    kind: Literal["text"] = "text"
+    path: str
+    lines: Lines | None = None
+    #: A hash of the first line, and how many lines are not blank.
+    first: str = ""
+    size: int = 0
+    text: str
+    blob: str
+    #: How often the same lines occurred in the file.
+    count: int = 1
+    copies: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Search:
+    kind: Literal["search"] = "search"
+    pattern: str
+    glob: str = ""
+    count: int
+    digest: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Listing:
+    kind: Literal["files"] = "files"
+    glob: str
+    count: int
+    digest: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Absent:
+    """A file that was asked for and did not exist."""
+
+    kind: Literal["absent"] = "absent"
+    path: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Ran:
+    kind: Literal["probe"] = "probe"
+    command: str
+    digest: str
+    #: Whether the citation holds this probe, and if so whether it printed the recorded output.
+    cited: bool = False
+    reproduced: bool | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Logged:
+    """An experiment's record."""
+
+    kind: Literal["experiment"] = "experiment"
+    id: str
+    digest: str
+
+
+Dependency = Annotated[Code | Text | Search | Listing | Absent | Ran | Logged, Field(discriminator="kind")]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Anchor:
+    """Where one cited place was when it was verified, with enough to find it again."""
+
+    cited: str
+    path: str
+    lines: Lines | None = None
+    blob: str
+    first: str = ""
+    size: int = 0
+    text: str = ""
+    #: The functions or statements that held the lines, and how far into the first they began.
+    names: tuple[str, ...] = ()
+    offset: int = 0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Record:
+    """A stored verdict: one block of a lock, or one entry of the cache."""
+
+    claim: str
+    level: Level
+    citation: str
+    #: For an investigation's claim, a hash of its phenomenon, goal, role and finished queries.
+    context: str = ""
+    verdict: Verdict
+    note: str
+    quotes: tuple[str, ...] = ()
+    confidence: float | None = None
+    supporting: tuple[str, ...] = ()
+    counter: tuple[str, ...] = ()
+    undermines: bool | None = None
+    by: Attribution
+    run_id: str
+    #: UTC in ISO 8601, so that later sorts as greater.
+    at: str
+    anchors: tuple[Anchor, ...] = ()
+    footprint: tuple[Dependency, ...] = ()
+
+    @property
+    def builtin(self) -> bool:
+        return self.by.provider == BUILTIN

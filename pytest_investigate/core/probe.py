@@ -1,0 +1,69 @@
+"""Probes: a command, the output recorded for it, and whether the two still agree."""
+
+import re
+from dataclasses import dataclass
+from itertools import accumulate
+
+#: How ``investigate ask`` names fixtures. Searches pass over them, or a search would find its own output.
+FIXTURE_SUFFIX = ".probe.txt"
+
+_NUMBERS_LINES = re.compile(r"\b(?:[ef]?grep|rg)\b[^|;&]*?\s(?:-[a-zA-Z]*n[a-zA-Z]*|--line-number)\b")
+_LINE_NUMBER = re.compile(r"(?m)^\s*((?:[^\s:]*[^\s:\d][^\s:]*:)?)\d+[:-]")
+_FLATTENED_LINE_NUMBER = re.compile(r"(?<!\S)((?:[^\s:]*[^\s:\d][^\s:]*:)?)\d+:")
+_TOKEN = re.compile(r"\w+|\S")
+_ELLIPSIS = re.compile(r"\.\.\.|…")
+
+
+@dataclass(frozen=True, slots=True)
+class Probe:
+    command: str
+    #: The recorded output; None when it is prose or lies in a fixture.
+    expected: str | None = None
+    fixture: str | None = None
+    #: The command is a pytest node id.
+    is_test: bool = False
+
+
+def says_something(expected: str) -> bool:
+    """An output of nothing but ``...`` would match whatever happened."""
+    return bool(_ELLIPSIS.sub("", expected).strip())
+
+
+def reproduces(command: str, expected: str, output: str) -> bool:
+    """Whether ``expected`` is all of ``output`` or a run of its whole lines."""
+    if expected.split() == output.split():
+        return True
+    if not says_something(expected):
+        return False
+    if _is_run_of_lines(expected, output):
+        return True
+    if not _NUMBERS_LINES.search(command):
+        return False
+    unnumbered = _LINE_NUMBER.sub(r"\1", output)
+    spellings = {expected, _LINE_NUMBER.sub(r"\1", expected), _FLATTENED_LINE_NUMBER.sub(r"\1", expected)}
+    return any(says_something(text) and _is_run_of_lines(text, unnumbered) for text in spellings)
+
+
+def _tokens(text: str) -> str:
+    """White space counts only between two words, so ``[1,2]`` is ``[1, 2]`` but ``12`` is not ``1 2``."""
+    return "".join(token + " " for token in _TOKEN.findall(text))
+
+
+def _is_run_of_lines(expected: str, output: str) -> bool:
+    lines = [_tokens(line) for line in output.split("\n")]
+    text = "".join(lines)
+    edges = [0, *accumulate(map(len, lines))]
+    head, *rest = parts = _ELLIPSIS.split(expected)
+    # A part that an ellipsis follows may stop in the middle of a word.
+    *opening, last = [_tokens(part).rstrip() for part in parts[:-1]] + [_tokens(parts[-1])]
+    if not rest:
+        ends = set(edges)
+        return any(text.startswith(last, edge) and edge + len(last) in ends for edge in edges)
+    start = next((edge for edge in edges if text.startswith(opening[0], edge)), None) if head else 0
+    if start is None:
+        return False
+    for part in opening:
+        if (start := text.find(part, start)) < 0:
+            return False
+        start += len(part)
+    return any(edge - len(last) >= start and text.endswith(last, 0, edge) for edge in edges)
