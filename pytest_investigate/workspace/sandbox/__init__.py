@@ -1,0 +1,1 @@
+"""Running a command so that it can read the repository and change nothing."""

@@ -1,0 +1,1 @@
+"""Source code as units that can be named, hashed and found again."""

@@ -1,0 +1,158 @@
+"""A syntax tree as a stream of tokens in which formatting has left no trace."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ast_grep_py import SgNode
+
+from pytest_investigate.core.footprint import View
+from pytest_investigate.core.text import squeeze
+
+#: Comments that compilers obey.
+DIRECTIVE = re.compile(r"//go:|// ?\+build|//export |/// ?<reference|/\*\*? ?@jsx|#!|(?s:.*)#cgo ")
+_LITERALS = frozenset(
+    {
+        "string_literal",
+        "raw_string_literal",
+        "interpreted_string_literal",
+        "char_literal",
+        "character_literal",
+    }
+    | {"rune_literal", "template_string", "regex", "system_lib_string", "preproc_arg", "ERROR"}
+)
+_ALIASES = {"expression_list": "tuple", "pattern_list": "tuple_pattern"}
+#: The tree's nesting already says what these brackets say.
+_BRACKETED = frozenset({"tuple", "tuple_pattern", "import_from_statement", "with_clause", "formal_parameters"})
+_INERT_DECORATORS = frozenset({"@staticmethod", "@classmethod", "@property"})
+_ANNOTATED = frozenset({"function_definition", "typed_parameter", "typed_default_parameter", "assignment"})
+_CLOSERS = frozenset(")]}>")
+
+
+class Token(NamedTuple):
+    text: str
+    #: "name" for an identifier, "member" for one that follows a dot, otherwise empty.
+    role: str = ""
+
+
+def is_comment(node: SgNode) -> bool:
+    return node.kind().endswith("comment")
+
+
+def is_docstring(node: SgNode) -> bool:
+    if node.kind() != "expression_statement" or len(children := node.named_children()) != 1:
+        return False
+    return children[0].kind() == "string" and not children[0].find(kind="interpolation")
+
+
+class Tokenizer:
+    def __init__(self, family: str, view: View) -> None:
+        self._family = family
+        self._view = view
+        self._python = family == "python"
+
+    def tokens(self, node: SgNode, skip: SgNode | None = None) -> Iterator[Token]:
+        """``skip`` is left out, with all that it holds."""
+        skipped = (skip.kind(), skip.range().start.index) if skip else None
+        # Not recursive: generated code nests deeper than Python's stack.
+        stack: list[SgNode | Token] = [node]
+        previous = ""
+        while stack:
+            item = stack.pop()
+            if not isinstance(item, Token):
+                kind = item.kind()
+                if not (skipped and kind == skipped[0] and item.range().start.index == skipped[1]):
+                    stack += reversed(self._expand(item, kind))
+                continue
+            follows_dot = previous in (".", "?.") or (previous == "->" and self._family == "c")
+            yield Token(item.text, "member") if item.role and follows_dot else item
+            previous = item.text
+
+    def _expand(self, node: SgNode, kind: str) -> list[SgNode | Token]:
+        if kind.endswith("comment") or (self._python and is_docstring(node)):
+            text = node.text()
+            counts = self._view == "documented" or DIRECTIVE.match(text)
+            return [Token(squeeze(text.replace("'''", '"""')))] if counts else []
+        if kind in ("string", "concatenated_string") and self._family in ("python", "js") and node.is_named():
+            return self._string(node)
+        if kind in _LITERALS:
+            inner = node.find_all(kind="identifier") if kind == "template_string" else []
+            names = re.findall(r"[A-Za-z_]\w*", node.text()) if kind == "preproc_arg" else []
+            return [Token(node.text().strip()), *inner, *(Token(name, "name") for name in names)]
+        if not (children := node.children()):
+            return self._leaf(node, kind)
+        if self._python and self._view == "code" and kind in _ANNOTATED and _has_inert_annotation(node, kind):
+            marks = ("type", "->") if kind == "function_definition" else ("type", ":")
+            children = [child for child in children if child.kind() not in marks]
+            if kind == "typed_parameter":
+                return list(children)
+            kind = kind.removeprefix("typed_")
+        children = self._significant(kind, children)
+        if kind == "parenthesized_expression":
+            return [child for child in children if child.is_named()]
+        if kind in ("formal_parameters", "required_parameter") and self._family == "js":
+            return list(children)  # `x => x` is `(x) => x`.
+        return [Token("(" + _ALIASES.get(kind, kind)), *children, Token(")")]
+
+    def _leaf(self, node: SgNode, kind: str) -> list[SgNode | Token]:
+        text = node.text()
+        if kind == "line_continuation" or not text.strip():
+            return []
+        if "identifier" in kind:
+            return [Token(text, "name")]
+        return [Token(squeeze(text) if kind == "jsx_text" else text)]
+
+    def _significant(self, kind: str, children: list[SgNode]) -> list[SgNode]:
+        code = [child for child in children if not is_comment(child)]
+        kinds = [child.kind() for child in code]
+        dropped = set()
+        if kind in _BRACKETED or kind in _ALIASES:
+            dropped |= {"(", ")"}
+        if self._family in ("python", "js", "go") and not kind.startswith("for_"):
+            dropped.add(";")
+        last = len(kinds) - 1 - (bool(kinds) and kinds[-1] in _CLOSERS)
+        # `x[a,]` is not `x[a]`, Rust's `(T,)` is not `(T)`, and JavaScript's `[a,,]` has a hole.
+        matters = kinds.count(",") == 1 and kind in ("subscript", "tuple_type", "tuple_pattern", "token_tree")
+        trailing = None
+        if last > 0 and kinds[last] == "," and kinds[last - 1] not in ",[" and not matters:
+            trailing = code[last]
+        return [child for child in children if child is not trailing and child.kind() not in dropped]
+
+    def _string(self, node: SgNode) -> list[SgNode | Token]:
+        """A string by its value, whatever its quotes and however it is split over lines."""
+        if not self._python:
+            return [Token('"' + _unquoted(node.text()[1:-1]))]
+        tokens: list[SgNode | Token] = []
+        text = ""
+        for string in node.named_children() if node.kind() == "concatenated_string" else [node]:
+            prefix = ""
+            for part in string.children():
+                if part.kind() == "string_start":
+                    prefix = part.text().rstrip("'\"").lower()
+                    text = text or '"' + "".join(sorted(set(prefix) & set("bt"))) + '"'
+                elif part.kind() == "interpolation":
+                    tokens += [Token(text), Token(squeeze(part.text()) if "=" in part.text() else ""), part]
+                    tokens += [Token(each.text()) for each in part.find_all(kind="format_specifier")]
+                    text = "}"
+                elif part.kind() == "string_content":
+                    content = part.text()
+                    if "f" in prefix:
+                        content = content.replace("{{", "{").replace("}}", "}")
+                    text += content.replace("\\", "\\\\") if "r" in prefix else _unquoted(content)
+        return [*tokens, Token(text)]
+
+
+def _unquoted(content: str) -> str:
+    return re.sub(r"\\(.)", lambda escape: escape[1] if escape[1] in "'\"" else escape[0], content)
+
+
+def _has_inert_annotation(node: SgNode, kind: str) -> bool:
+    """Whether a Python node has an annotation that nothing is likely to read at run time."""
+    annotation = node.field("return_type" if kind == "function_definition" else "type")
+    if annotation is None or annotation.find(kind="call") or "Annotated" in annotation.text():
+        return False
+    scopes = [each for each in [node, *node.ancestors()] if each.kind().endswith("_definition")]
+    if not scopes or scopes[0].kind() != "function_definition":
+        return False  # A field of a class, or a module's variable.
+    decorators = [child for scope in scopes for child in scope.children() if child.kind() == "decorator"]
+    return kind == "assignment" or all(each.text().strip() in _INERT_DECORATORS for each in decorators)
