@@ -1,0 +1,1 @@
+"""Model providers, and the one tool loop that talks to them."""
