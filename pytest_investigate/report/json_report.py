@@ -1,0 +1,31 @@
+"""The report for programs."""
+
+import json
+from dataclasses import asdict
+from typing import Any
+
+from pytest_investigate.core.result import Result, RunReport
+
+_FIELDS = (
+    *("id", "claim", "level", "citation", "verdict", "note", "outcome", "origin", "stale", "broken", "fault"),
+    *("provider", "model", "quotes", "changes"),
+)
+
+
+def render(report: RunReport, base: str) -> str:
+    content = {
+        "format": 1,
+        "generator": "pytest-investigate",
+        "run_id": report.run_id,
+        "tally": report.tally,
+        "warnings": report.all_warnings(),
+        "errors": [str(error) for error in report.errors],
+        "usage": asdict(report.usage),
+        "claims": [_claim(result) for result in report.results],
+    }
+    return json.dumps(content, indent=2) + "\n"
+
+
+def _claim(result: Result) -> dict[str, Any]:
+    fields = {"file": result.location, "line": result.line, "role": result.role or None}
+    return {name: getattr(result, name) for name in _FIELDS} | fields

@@ -1,0 +1,1 @@
+"""Deciding claims: reuse, built-in checks, the model verifier, the gate and scheduling."""

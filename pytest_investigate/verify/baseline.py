@@ -1,0 +1,80 @@
+"""Staleness from git, for a verdict that stands in a file and in no lock."""
+
+import threading
+from contextlib import suppress
+from functools import cached_property
+
+from pytest_investigate.core.citation import parse_citation
+from pytest_investigate.core.claim import Claim
+from pytest_investigate.core.errors import Refused
+from pytest_investigate.core.finding import Attribution
+from pytest_investigate.core.footprint import Record
+from pytest_investigate.formats.evidence import load_evidence
+from pytest_investigate.verify.exhibits import Exhibits
+from pytest_investigate.verify.project import Dossier
+from pytest_investigate.workspace import fingerprints
+from pytest_investigate.workspace.places import resolve
+from pytest_investigate.workspace.repository import Snapshot
+from pytest_investigate.workspace.source import decode
+
+
+def _words(claim: Claim) -> tuple[str, ...]:
+    return claim.text, claim.level, claim.citation
+
+
+class Baseline:
+    """What each row of one file cited at the commit that last changed its words."""
+
+    def __init__(self, dossier: Dossier) -> None:
+        self._dossier = dossier
+        self._repository = dossier.project.repository
+        self._snapshots: dict[str, Snapshot] = {}
+        self._lock = threading.Lock()
+
+    @property
+    def unknown(self) -> str:
+        """Why git cannot tell, if it cannot."""
+        git = self._repository.git
+        if not git.folders:
+            return "there is no git repository"
+        return "" if git.has_history else "the clone is shallow"
+
+    @cached_property
+    def _commits(self) -> dict[tuple[str, ...], str]:
+        git, file = self._repository.git, self._dossier.file
+        commits: dict[tuple[str, ...], str] = {}
+        open_rows = {_words(claim) for claim in file.claims}
+        for commit, path in git.versions(self._dossier.path):
+            text = decode(git.content(f"{commit}:{path}") or b"")
+            open_rows &= {_words(claim) for claim in load_evidence(file.path, text).claims}
+            if not open_rows:
+                break
+            commits.update(dict.fromkeys(open_rows, commit))
+        return commits
+
+    def record(self, claim: Claim) -> Record | None:
+        """The recorded verdict as if it had been locked then. None for words that are not committed."""
+        with self._lock:
+            if self.unknown or not (commit := self._commits.get(_words(claim))):
+                return None
+            if commit not in self._snapshots:
+                self._snapshots[commit] = Snapshot(self._repository, commit)
+        then, exhibits = self._snapshots[commit], Exhibits()
+        for place in parse_citation(claim.citation, claim.level).places:
+            with suppress(Refused):
+                if spot := resolve(then, place, self._dossier.folder):
+                    exhibits.spots[place] = spot
+        return Record(
+            claim=claim.text,
+            level=claim.level,
+            citation=claim.citation,
+            verdict=claim.recorded,
+            note=claim.recorded_note,
+            by=Attribution("", ""),
+            run_id="",
+            at="",
+            anchors=exhibits.anchors,
+            footprint=tuple(
+                each for spot in exhibits.spots.values() for each in fingerprints.of_spot(then, claim, spot)
+            ),
+        )

@@ -1,0 +1,130 @@
+"""What a claim's citation points at today."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from urllib.parse import unquote
+
+from pytest_investigate.core.citation import parse_citation, self_check
+from pytest_investigate.core.claim import Claim
+from pytest_investigate.core.errors import Refused
+from pytest_investigate.core.footprint import Anchor, Code, Dependency, Ran, Record, Text
+from pytest_investigate.core.place import Place, rewrite
+from pytest_investigate.core.probe import Probe, reproduces
+from pytest_investigate.verify.project import Dossier
+from pytest_investigate.workspace import fingerprints
+from pytest_investigate.workspace.definitions import Definition
+from pytest_investigate.workspace.places import Spot, find_file, resolve
+from pytest_investigate.workspace.probes import Output
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A cited probe, run today."""
+
+    probe: Probe
+    expected: str | None
+    output: Output
+    #: None when the recorded output is prose.
+    reproduced: bool | None
+
+    @property
+    def dependency(self) -> Ran:
+        return Ran(command=self.probe.command, digest=self.output.digest, cited=True, reproduced=self.reproduced)
+
+
+@dataclass
+class Exhibits:
+    spots: dict[Place, Spot] = field(default_factory=dict)
+    broken: list[str] = field(default_factory=list)
+    trials: list[Trial] = field(default_factory=list)
+    #: What the cited lines name, in order. Only a verifier needs these.
+    definitions: dict[Definition, None] = field(default_factory=dict)
+
+    @property
+    def anchors(self) -> tuple[Anchor, ...]:
+        return tuple(dict.fromkeys(fingerprints.anchor(str(place), spot) for place, spot in self.spots.items()))
+
+
+def probes_of(claim: Claim) -> list[Probe]:
+    own = self_check(claim.text, claim.level)
+    return list(dict.fromkeys([*filter(None, [own]), *parse_citation(claim.citation, claim.level).probes]))
+
+
+def _expected(dossier: Dossier, probe: Probe) -> str | None:
+    if not probe.fixture:
+        return probe.expected
+    return find_file(dossier.project.repository, Place(unquote(probe.fixture), linked=True), dossier.folder).text
+
+
+def try_probe(dossier: Dossier, probe: Probe) -> Trial:
+    prober = dossier.project.prober
+    if probe.is_test:
+        path, _, name = probe.command.partition("::")
+        source = find_file(dossier.project.repository, Place(path), dossier.folder)
+        output = prober.run_test(f"{source.path}::{name}")
+        return Trial(probe, None, output, output.exit_code == 0)
+    expected = _expected(dossier, probe)
+    output = prober.run(probe.command, cited=True)
+    return Trial(probe, expected, output, None if expected is None else reproduces(probe.command, expected, output))
+
+
+def _anchored(claim: Claim, earlier: Record | None) -> Iterator[tuple[Place, Anchor | None]]:
+    """A place keeps its anchor for as long as it is written the same, at the same position in the cell."""
+    places = parse_citation(claim.citation, claim.level).places
+    before = parse_citation(earlier.citation, earlier.level).places if earlier else ()
+    anchors = {anchor.cited: anchor for anchor in earlier.anchors} if earlier else {}
+    for index, place in enumerate(places):
+        same = index < len(before) and str(before[index]) == str(place)
+        yield place, anchors.get(str(place)) if same else None
+
+
+def locate(dossier: Dossier, claim: Claim, earlier: Record | None) -> Exhibits:
+    """The cited places, followed from where ``earlier`` saw them. No probe is run."""
+    project, exhibits = dossier.project, Exhibits()
+    for place, anchor in _anchored(claim, earlier):
+        spot = project.tracker.follow(anchor, place, earlier.footprint) if anchor and earlier else None
+        try:
+            spot = spot or resolve(project.repository, place, dossier.folder)
+        except Refused as refusal:
+            exhibits.broken.append(str(refusal))
+        if spot:
+            exhibits.spots[place] = spot
+    for probe in probes_of(claim):
+        try:
+            _expected(dossier, probe)
+        except Refused as refusal:
+            exhibits.broken.append(f"the fixture {refusal}")
+    exhibits.broken = list(dict.fromkeys(exhibits.broken))
+    return exhibits
+
+
+def relocated(dossier: Dossier, claim: Claim, record: Record) -> Record:
+    """``record`` with its citation rewritten to where the code is now; itself if nothing moved."""
+    spots = locate(dossier, claim, record).spots
+    moves = {}
+    for place, spot in spots.items():
+        try:
+            same_file = find_file(dossier.project.repository, place, dossier.folder) is spot.source
+        except Refused:
+            same_file = False
+        path = "../" * len(dossier.path.split("/")[:-1]) * place.linked + spot.source.path
+        moves[place] = (None if same_file else path, spot.lines if place.lines else None)
+    citation = rewrite(claim.citation, moves)
+    before, after = (parse_citation(cell, claim.level).places for cell in (claim.citation, citation))
+    if len(before) != len(after):  # The new path would not be read back from this cell.
+        citation, after = claim.citation, before
+    if citation == record.citation == claim.citation:
+        return record
+    moved = Exhibits({new: spots[old] for old, new in zip(before, after, strict=True) if old in spots})
+    footprint = tuple(_refreshed(dossier, dependency) for dependency in record.footprint)
+    return replace(record, citation=citation, anchors=moved.anchors, footprint=footprint)
+
+
+def _refreshed(dossier: Dossier, dependency: Dependency) -> Dependency:
+    if not isinstance(dependency, Code | Text):
+        return dependency
+    found = dossier.project.tracker.find(dependency)
+    if not (found.unchanged and found.source):
+        return dependency
+    moved = replace(dependency, path=found.source.path, blob=found.source.blob)
+    return replace(moved, lines=found.lines) if found.lines and dependency.lines else moved

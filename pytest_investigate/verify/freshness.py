@@ -1,0 +1,119 @@
+"""Whether a stored verdict still holds, and if not, why."""
+
+from collections.abc import Iterator
+
+from pytest_investigate.core.citation import parse_citation
+from pytest_investigate.core.claim import Claim
+from pytest_investigate.core.errors import Refused
+from pytest_investigate.core.footprint import (
+    Absent,
+    Code,
+    Dependency,
+    Listing,
+    Logged,
+    Ran,
+    Record,
+    Search,
+    Text,
+)
+from pytest_investigate.core.text import digest, shorten, squeeze
+from pytest_investigate.verify import experiments
+from pytest_investigate.verify.exhibits import locate, probes_of, try_probe
+from pytest_investigate.verify.project import Dossier
+from pytest_investigate.workspace.places import Spot
+
+
+def is_untouched(dossier: Dossier, claim: Claim, record: Record) -> bool:
+    """The usual case, settled by file hashes alone: nothing is parsed, searched or run."""
+    untouched = dossier.project.tracker.is_untouched
+    return (
+        (record.claim, record.level, record.citation) == (claim.text, claim.level, claim.citation)
+        and claim.inquiry is None
+        and all(isinstance(each, Code | Text) and untouched(each) for each in record.footprint)
+    )
+
+
+def changes(dossier: Dossier, claim: Claim, record: Record) -> list[str]:
+    """Empty while the verdict holds. Raises a Fault if only a probe could tell, and it cannot be run."""
+    if is_untouched(dossier, claim, record):
+        return []
+    found = list(_of_the_claim(dossier, claim, record))
+    # Experiments first, since they make their files readable; probes last, and only if they can matter.
+    for dependency in sorted(record.footprint, key=lambda each: {Logged: 0, Ran: 2}.get(type(each), 1)):
+        if found and isinstance(dependency, Ran):
+            break
+        try:
+            found += filter(None, [_of_dependency(dossier, claim, dependency)])
+        except Refused as refusal:
+            found.append(str(refusal))
+    return list(dict.fromkeys(found))
+
+
+def _of_the_claim(dossier: Dossier, claim: Claim, record: Record) -> Iterator[str]:
+    if squeeze(record.claim) != squeeze(claim.text) or ("`" in claim.text and record.claim != claim.text):
+        yield f"the claim was reworded; it was: {shorten(record.claim, 300)}"
+    if record.level != claim.level:
+        yield f"the level was {record.level}"
+    elif record.citation != claim.citation and not _cites_the_same(dossier, claim, record):
+        yield f"the citation was edited; it was: {shorten(record.citation, 300)}"
+    if inquiry := claim.inquiry:
+        if record.context != inquiry.fingerprint():
+            yield "a query of the claim finished or changed, or its role, phenomenon or goal did"
+        seen = {each.id for each in record.footprint if isinstance(each, Logged)}
+        yield from (f"experiment {name} is new evidence" for name in inquiry.bearing if name not in seen)
+
+
+def _cites_the_same(dossier: Dossier, claim: Claim, record: Record) -> bool:
+    """True when somebody only brought the paths and line numbers up to date."""
+    old, new = (parse_citation(cell, claim.level) for cell in (record.citation, claim.citation))
+    if old.probes != new.probes or len(old.places) != len(new.places) or not old.places:
+        return False
+    before = Claim(claim.id, claim.text, claim.level, record.citation)
+    followed, written = locate(dossier, before, record), locate(dossier, claim, record)
+
+    def extent(spot: Spot | None) -> object:
+        return spot and (spot.source, spot.lines)
+
+    pairs = zip(old.places, new.places, strict=True)
+    return not written.broken and all(extent(followed.spots.get(a)) == extent(written.spots.get(b)) for a, b in pairs)
+
+
+def _of_dependency(dossier: Dossier, claim: Claim, dependency: Dependency) -> str | None:
+    project = dossier.project
+    match dependency:
+        case Code() | Text():
+            return None if project.tracker.find(dependency).unchanged else project.tracker.describe(dependency)
+        case Absent(path=path):
+            return f"{path} now exists" if project.repository.source(path) else None
+        case Search(pattern=pattern, glob=glob):
+            found = project.searcher.search(pattern, glob)
+            if found.digest == dependency.digest:
+                return None
+            heading = (
+                f"the search for `{pattern}` has other matches: {len(found.matches)} now, {dependency.count} before"
+            )
+            return "\n".join([heading, *(shorten(str(match), 160) for match in found.matches[:5])])
+        case Listing(glob=glob):
+            paths = project.searcher.files(glob)
+            if digest(*paths) == dependency.digest:
+                return None
+            return f"other files match `{glob or '*'}`: {len(paths)} now, {dependency.count} before"
+        case Logged(id=name):
+            experiment = (claim.inquiry.log or {}).get(name) if claim.inquiry else None
+            if experiment is None:
+                return f"experiment {name} is gone"
+            experiments.files_of(dossier, experiment)
+            return None if experiments.logged(experiment) == dependency else f"experiment {name} changed"
+        case Ran():
+            return _of_probe(dossier, claim, dependency)
+
+
+def _of_probe(dossier: Dossier, claim: Claim, ran: Ran) -> str | None:
+    trials = [try_probe(dossier, probe) for probe in probes_of(claim) if ran.cited and probe.command == ran.command]
+    output = trials[0].output if trials else dossier.project.prober.run(ran.command)
+    still_reproduces = ran.reproduced and trials and all(trial.reproduced for trial in trials)
+    # The same output can have another meaning, if its fixture was edited.
+    same_meaning = not trials or any(trial.reproduced == ran.reproduced for trial in trials)
+    if still_reproduces or (output.digest == ran.digest and same_meaning):
+        return None
+    return f"the probe `{shorten(ran.command, 120)}` now prints: {shorten(output, 200) or 'nothing'}"

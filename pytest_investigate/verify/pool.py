@@ -1,0 +1,39 @@
+"""Threads for claims. Unlike the standard executor's, they never hold up Ctrl-C or the end of a run."""
+
+import queue
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+Value = TypeVar("Value")
+
+
+class Pool:
+    def __init__(self, jobs: int) -> None:
+        self._jobs = jobs
+        self._threads = 0
+        self._queue: queue.SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None] = queue.SimpleQueue()
+        self._closed = False
+
+    def submit(self, work: Callable[[], Value]) -> Future[Value]:
+        future: Future[Value] = Future()
+        self._queue.put((future, work))
+        if self._threads < self._jobs:
+            self._threads += 1
+            threading.Thread(target=self._serve, name=f"investigate-{self._threads}", daemon=True).start()
+        return future
+
+    def close(self) -> None:
+        """Work that has not begun never will."""
+        self._closed = True
+        for _ in range(self._threads):
+            self._queue.put(None)
+
+    def _serve(self) -> None:
+        while (job := self._queue.get()) and not self._closed:
+            future, work = job
+            try:
+                future.set_result(work())
+            except BaseException as error:
+                future.set_exception(error)

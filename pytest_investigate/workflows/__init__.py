@@ -1,0 +1,1 @@
+"""Jobs of several steps: ask, import, cycle and publish."""

@@ -1,0 +1,118 @@
+"""Running one query: a model writes the analysis, and code runs it and keeps the record."""
+
+import re
+import shlex
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field
+
+from pytest_investigate.core.errors import Fault, ProbesUnavailable, Refused
+from pytest_investigate.core.files import replace_files
+from pytest_investigate.core.investigation import Investigation, Query
+from pytest_investigate.core.text import cut, shorten
+from pytest_investigate.formats.investigations import Notebook
+from pytest_investigate.models.loop import Task, Tool
+from pytest_investigate.models.seats import Seat
+from pytest_investigate.verify import briefing
+from pytest_investigate.verify.display import Display, block
+from pytest_investigate.verify.project import Dossier
+from pytest_investigate.verify.tools import Toolbox, listing
+from pytest_investigate.workflows.standalone import prompt
+
+_TURNS = 20
+#: A script that fails this often has failed.
+_ATTEMPTS = 3
+
+
+class Analysis(BaseModel):
+    """Give the script that answers the query. It is saved and run, and this ends the work."""
+
+    script: Annotated[str, Field(pattern=r"\S", description="Python source.")]
+
+
+@dataclass(frozen=True)
+class _Run:
+    script: str
+    output: str
+    succeeded: bool
+
+
+def experiment_name(investigation: Investigation, query: Query, taken: Collection[str]) -> str:
+    """An id that is also a safe name for a folder, on a disk that ignores case too."""
+    stem = query.id if query.id.startswith(investigation.id) else f"{investigation.id}-{query.id}"
+    stem = re.sub(r"[^A-Za-z0-9_-]", "_", stem)[:80] + f"-c{investigation.cycle_id + 1}"
+    used = {name.casefold() for name in taken}
+    return next(name for n in range(1, len(used) + 2) if (name := stem + f"-{n}" * (n > 1)).casefold() not in used)
+
+
+def run_query(
+    dossier: Dossier, notebook: Notebook, investigation: Investigation, query: Query, name: str, seat: Seat
+) -> dict[str, Any]:
+    """The experiment's record, once its script and output are saved. A Fault leaves the query undone."""
+    project = dossier.project
+    script, output = (Path("experiments", name, file) for file in ("analysis.py", "output.txt"))
+    runs: list[_Run] = []
+
+    def run(analysis: Analysis) -> _Run:
+        source = analysis.script.rstrip() + "\n"
+        try:
+            # From the command line, so that nothing is written until there is a result to go with it.
+            printed = project.prober.execute(f"python -c {shlex.quote(source)}")
+            runs.append(_Run(source, printed, printed.exit_code == 0 and bool(printed.strip())))
+        except ProbesUnavailable:
+            raise
+        except Fault as fault:
+            runs.append(_Run(source, f"{fault}\n", False))
+        if not runs[-1].succeeded and len(runs) < _ATTEMPTS:
+            raise Refused(f"the script failed:\n{cut(runs[-1].output, 3000) or 'it printed nothing'}")
+        return runs[-1]
+
+    def make_task() -> Task[_Run]:
+        runs.clear()
+        display = Display()
+        opening = _opening(dossier, notebook, investigation, query, display)
+        return Task(
+            prompt("analyst"),
+            opening,
+            Toolbox(project.recorder(), display).tools,
+            Tool("submit_analysis", Analysis, run),
+            _TURNS,
+        )
+
+    last, by = project.models.perform(seat, make_task)
+    replace_files({notebook.folder / script: last.script, notebook.folder / output: last.output})
+    return {
+        "experiment_id": name,
+        "task_id": investigation.id,
+        "phase": "exploration",
+        "question": query.text,
+        "status": "success" if last.succeeded else "failed",
+        "summary": shorten(last.output.strip().rpartition("\n")[2], 500),
+        "code_path": script.as_posix(),
+        "artifacts": [output.as_posix()],
+        "investigation_id": investigation.id,
+        "query_id": query.id,
+        "command": shlex.join(["python", Path(dossier.folder, script).as_posix()]),
+        "cycle_id": investigation.cycle_id + 1,
+        "investigator": {key: value for key in ("provider", "model", "vendor", "route") if (value := getattr(by, key))},
+    }
+
+
+def _opening(dossier: Dossier, notebook: Notebook, investigation: Investigation, query: Query, display: Display) -> str:
+    claim = next(each for each in investigation.claims if each.id == query.claim_id)
+    parts = [
+        f"Phenomenon: {investigation.phenomenon}\nGoal: {investigation.adjudication_goal}",
+        block("claim", claim.text, claim.role),
+        block("files", listing(dossier.project.repository.files)),
+    ]
+    for earlier in investigation.query_bundle:
+        if earlier.id in query.depends_on and (record := (notebook.log or {}).get(earlier.result_ref or "")):
+            parts += [
+                f"This query builds on query {earlier.id}:",
+                *briefing.experiment(dossier, record, display, 6000),
+            ]
+    parts.append(block("query", f"{query.text}\nExpected effect: {query.expected_effect}", f"{query.id}, {query.role}"))
+    return "\n\n".join(parts)

@@ -1,0 +1,203 @@
+"""``investigate cycle``: run an investigation's pending queries, then judge its claims.
+
+The files are the only state. Each step is written as it happens, so a killed cycle resumes.
+"""
+
+import json
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from filelock import Timeout
+
+from pytest_investigate.core.errors import Fault, FormatError, UsageError
+from pytest_investigate.core.files import mutex, replace_files
+from pytest_investigate.core.finding import Attribution, same_vendor_warning
+from pytest_investigate.core.investigation import Investigation, Query
+from pytest_investigate.core.result import RunError, RunReport
+from pytest_investigate.core.text import plural, shorten
+from pytest_investigate.formats.investigations import LOCK, LOG, Notebook, read_notebook
+from pytest_investigate.formats.reading import newline_of
+from pytest_investigate.models.seats import Seat
+from pytest_investigate.verify.pool import Pool
+from pytest_investigate.verify.project import Dossier, Project
+from pytest_investigate.workflows.analyst import experiment_name, run_query
+from pytest_investigate.workflows.publish import publish
+from pytest_investigate.workflows.standalone import Plugins, Say, choose_seats, judge_all
+
+_UNFINISHED = ("pending", "running")
+
+
+class Cycle:
+    def __init__(self, project: Project, path: Path, name: str, wanted: str | None, say: Say) -> None:
+        self._project, self._path, self._name, self._say = project, path, name, say
+        self._notebook = self._read()
+        self._id = wanted or self._notebook.active or ""
+        if self._id not in self._notebook.entries:
+            what = f"no investigation has the id {wanted!r}" if wanted else "no investigation is active"
+            raise UsageError(f"{what} in {name}; choose from: {', '.join(self._notebook.entries) or 'none'}")
+        if self._investigation.status == "retired":
+            raise UsageError(f"investigation {self._id} is retired; set its status to active to run it")
+        self._report = RunReport(project.options.run_id)
+        self._investigators: list[Attribution] = []
+        self.a_query_failed = False
+
+    @property
+    def _investigation(self) -> Investigation:
+        return self._notebook.entries[self._id][0].investigation
+
+    def run(self) -> RunReport:
+        investigator, verifier = choose_seats(self._project)
+        plugins = Plugins(self._project)
+        self._check_start()
+        try:
+            with mutex(self._path.parent, f"cycle {self._id}").acquire(blocking=False):
+                number = self._investigation.cycle_id + 1
+                self._say(f"Cycle {number} of {self._id}: investigator {investigator}, verifier {verifier}")
+                self._run_queries(investigator)
+                self._judge(verifier, plugins)
+                if self._report.errors or any(result.fault for result in self._report.results):
+                    self._report.advice.append(
+                        f"the cycle is not complete; to resume, run: investigate cycle {self._id}"
+                    )
+                else:
+                    self._advance(number)
+        except Timeout:
+            raise UsageError(f"a cycle of {self._id} is already running") from None
+        self._report.usage = self._project.models.meter.usage()
+        self._report.warnings += self._project.models.closures()
+        plugins.hook.pytest_investigate_finalize(results=self._report.results, tally=self._report.tally)
+        return self._report
+
+    def _read(self) -> Notebook:
+        notebook = read_notebook(self._path)
+        if notebook.problems:
+            raise FormatError(*notebook.problems)
+        return notebook
+
+    def _check_start(self) -> None:
+        if problems := Dossier(self._project, self._path, self._name).file.problems:
+            raise FormatError(*problems)
+        if self._notebook.log is not None or not any(q.status in _UNFINISHED for q in self._investigation.query_bundle):
+            return
+        for each in (entry.investigation for entries in self._notebook.entries.values() for entry in entries):
+            named = [query.result_ref for query in each.query_bundle if query.result_ref]
+            named += [name for claim in each.claims for name in (*claim.supporting_evidence, *claim.counter_evidence)]
+            if named:  # Once there is a log, every id must be in it.
+                raise UsageError(f"{each.id} names experiment {named[0]!r}, but there is no {LOG}; add it first")
+
+    def _set(self, values: dict[tuple[str, ...], Any], record: dict[str, Any] | None = None) -> None:
+        """The log comes first, so that a query is never done without its record."""
+        with mutex(self._path.with_name(LOCK)):
+            if record:
+                log = self._path.with_name(LOG)
+                text = log.read_bytes().decode() if log.exists() else ""
+                gap = newline_of(text) if text.strip("\ufeff") and not text.endswith(("\n", "\r")) else ""
+                replace_files({log: text + gap + json.dumps(record) + newline_of(text)})
+            notebook = self._read()
+            texts = notebook.edited({self._id: values})
+            replace_files({path: text for path, text in texts.items() if text != notebook.documents[path.name].text})
+            self._notebook = self._read()
+
+    def _move(
+        self,
+        query: Query,
+        status: str,
+        detail: str = "",
+        record: dict[str, Any] | None = None,
+        result: str = "",
+    ) -> None:
+        values: dict[tuple[str, ...], Any] = {("query_bundle", query.id, "status"): status}
+        if result:
+            values["query_bundle", query.id, "result_ref"] = result
+        self._set(values, record)
+        queries = self._investigation.query_bundle
+        finished = sum(each.status not in _UNFINISHED for each in queries)
+        self._say(f"[{finished}/{len(queries)}] {query.id} {status}" + (f": {shorten(detail, 200)}" if detail else ""))
+
+    def _run_queries(self, seat: Seat) -> None:
+        self._adopt_finished()
+        dossier = Dossier(self._project, self._path, self._name)
+        pool, jobs = Pool(self._project.settings.jobs), self._project.settings.jobs
+        running: dict[Future[dict[str, Any]], Query] = {}
+        started: set[str] = set()
+        names = {path.name for path in self._path.parent.glob("experiments/*")} | set(self._notebook.log or ())
+        try:
+            while True:
+                while len(running) < jobs and (query := self._next_query(started)):
+                    started.add(query.id)
+                    names.add(name := experiment_name(self._investigation, query, names))
+                    self._move(query, "running", query.text)
+                    work = partial(run_query, dossier, self._notebook, self._investigation, query, name, seat)
+                    running[pool.submit(work)] = query
+                if not running:
+                    return
+                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                    self._finish(running.pop(future), future)
+        finally:
+            pool.close()
+
+    def _adopt_finished(self) -> None:
+        """A kill may have come between logging an experiment and marking its query."""
+        this_cycle = (self._id, self._investigation.cycle_id + 1)
+        log = (self._notebook.log or {}).values()
+        logged = {
+            each.query_id: each
+            for each in log
+            if (each.investigation_id, getattr(each, "cycle_id", None)) == this_cycle
+        }
+        for query in self._investigation.query_bundle:
+            if (
+                query.status == "running"
+                and (found := logged.get(query.id))
+                and found.experiment_id != query.result_ref
+            ):
+                self._move(query, "done" if found.status == "success" else "failed", result=found.experiment_id)
+
+    def _next_query(self, started: set[str]) -> Query | None:
+        while True:
+            status = {query.id: query.status for query in self._investigation.query_bundle}
+            waiting = [q for q in self._investigation.query_bundle if q.status in _UNFINISHED and q.id not in started]
+            blocked = ((q, name) for q in waiting for name in q.depends_on if status[name] in ("failed", "skipped"))
+            if not (first := next(blocked, None)):
+                return next((q for q in waiting if all(status[name] == "done" for name in q.depends_on)), None)
+            self._move(first[0], "skipped", f"it depends on {first[1]}, which is {status[first[1]]}")
+
+    def _finish(self, query: Query, future: Future[dict[str, Any]]) -> None:
+        try:
+            record = future.result()
+        except Fault as fault:  # Not the query's failure, so the next cycle tries it again.
+            self._report.errors.append(RunError(f"query {query.id} was not run: {fault}"))
+            self._move(query, "pending", str(fault))
+            return
+        self._investigators.append(Attribution(**record["investigator"]))
+        status = "done" if record["status"] == "success" else "failed"
+        self._move(query, status, record["summary"], record, record["experiment_id"])
+        if status == "failed":
+            self.a_query_failed = True
+            self._report.warnings.append(f"Query {query.id} failed; see {record['artifacts'][0]}.")
+
+    def _judge(self, seat: Seat, plugins: Plugins) -> None:
+        self._project.look_again()
+        dossier = Dossier(self._project, self._path, self._name)
+        dossier.seat = seat
+        claims = [
+            claim for claim in dossier.file.claims if claim.inquiry and claim.inquiry.investigation.id == self._id
+        ]
+        self._say(f"Judging {plural(len(claims), 'claim')}")
+        results = {}
+        for result in judge_all(dossier, claims, plugins):
+            results[result.key] = result
+            self._say(f"      {result.key}: {result.reason}. {shorten(result.note, 300)}")
+            if result.by and (warning := same_vendor_warning(self._investigators, result.by)):
+                self._report.warnings.append(warning)
+        self._report.results = [results[claim.key] for claim in claims]
+        self._report.written = [dossier.beside(path.name) for path in publish(dossier, results.values())]
+
+    def _advance(self, number: int) -> None:
+        with mutex(self._path.with_name(LOCK)):
+            replace_files(texts := self._read().made_current(self._id))
+        self._set({("cycle_id",): number})
+        folder = self._name[: self._name.rfind("/") + 1]
+        self._report.written = list(dict.fromkeys([*self._report.written, *(folder + path.name for path in texts)]))

@@ -1,0 +1,104 @@
+"""Writing an investigator's answer as an evidence file."""
+
+import os
+import re
+from pathlib import Path
+from urllib.parse import quote
+
+from pytest_investigate.core.finding import Attribution
+from pytest_investigate.core.markup import code, escape, escape_prose
+from pytest_investigate.core.probe import FIXTURE_SUFFIX, Probe, says_something
+from pytest_investigate.core.text import redact, split_lines, squeeze
+from pytest_investigate.core.verdict import Verdict
+from pytest_investigate.formats import evidence, front_matter
+from pytest_investigate.formats.reading import newline_of
+from pytest_investigate.formats.tables import format_table
+from pytest_investigate.verify.project import Project
+from pytest_investigate.workflows.intake import Brief
+from pytest_investigate.workflows.investigator import Answer, Draft
+from pytest_investigate.workspace.probes import Output
+
+#: Output that is longer than this is cited by its first lines.
+_CELL_OUTPUT = 300
+
+
+def draft_files(project: Project, brief: Brief, answer: Answer, by: Attribution) -> dict[Path, str]:
+    """The fixtures, and last the evidence file that cites them."""
+    texts: dict[Path, str] = {}
+    rows = [
+        [
+            str(number),
+            escape_prose(draft.text),
+            draft.level,
+            _citation(brief, number, draft, texts),
+            Verdict.NOT_CHECKED,
+            "",
+        ]
+        for number, draft in enumerate(answer.drafts, brief.first_number)
+    ]
+    depth = "#" if brief.existing else ""
+    body = [f"{depth}# {escape_prose(squeeze(brief.question))}", ""]
+    for paragraph in re.split(r"\n\s*\n", answer.text):
+        body += [_paragraph(paragraph), ""]
+    body += [*format_table([*evidence.REQUIRED, evidence.NOTE], rows), "", f"{depth}## Not checked", ""]
+    body += [f"- {_paragraph(each)}" for each in answer.not_checked] or ["The investigator named nothing."]
+
+    newline = newline_of(brief.existing)
+    document = evidence.parse(brief.existing, brief.out.name)
+    at = document.sections[0].start if document.sections else len(document.lines)
+    head, tail = "".join(document.lines[:at]), "".join(document.lines[at:])
+    if head:
+        head += newline * (not head.endswith(("\n", "\r"))) + newline * bool(document.lines[at - 1].strip())
+    lines = split_lines(head + newline.join(body) + newline * (2 if tail else 1) + tail)
+    matter = _front_matter(project, brief, by, front_matter.read(lines, brief.out.name))
+    texts[brief.out] = redact("".join(front_matter.write(lines, matter, newline)), project.seats.secrets)
+    return texts
+
+
+def _paragraph(text: str) -> str:
+    """One line that cannot open a heading, a list or a table."""
+    markdown = re.sub(r"^(\d*)([#+=.)-])", r"\1\\\2", escape_prose(squeeze(text)))
+    return markdown.replace("|", "&#124;") if markdown.count("|") >= 3 else markdown
+
+
+def _citation(brief: Brief, number: int, draft: Draft, texts: dict[Path, str]) -> str:
+    parts = [code(place) for place in draft.places]
+    for probe, output in draft.probes:
+        if probe.is_test:
+            parts += [code(probe.command)] * (code(probe.command) not in parts)
+        elif brief.fixtures:
+            names = (f"{brief.out.stem}-{number}{f'-{n}' * (n > 1)}{FIXTURE_SUFFIX}" for n in range(1, 10_000))
+            path = next(
+                each for name in names if (each := brief.fixtures / name) not in texts and not os.path.lexists(each)
+            )
+            texts[path] = output
+            link = Path(os.path.relpath(path.resolve(), brief.out.parent.resolve())).as_posix()
+            parts.append(f"{code(probe.command)} → [{escape(path.name)}]({quote(link)})")
+        else:
+            parts.append(f"{code(probe.command)} → {_inline(probe, output)}")
+    return "; ".join(parts)
+
+
+def _inline(probe: Probe, output: Output) -> str:
+    text = probe.expected or output.strip()
+    if len(text) > _CELL_OUTPUT and not probe.expected:
+        text = text[:_CELL_OUTPUT] + "..."
+    return code(text) if says_something(text) else f"no output, exit code {output.exit_code}"
+
+
+def _front_matter(
+    project: Project, brief: Brief, by: Attribution, old: front_matter.FrontMatter | None
+) -> front_matter.FrontMatter:
+    old = old or front_matter.FrontMatter()
+    context = [old.context] if isinstance(old.context, str) else old.context or []
+    earlier = [*old.earlier_investigators, old.investigator]
+    fixtures = brief.fixtures and brief.fixtures.resolve().relative_to(project.repository.root).as_posix()
+    return front_matter.FrontMatter(
+        question=old.question or brief.question,
+        context=list(dict.fromkeys([*context, *brief.context])) or None,
+        access="\n\n".join(dict.fromkeys(filter(None, [old.access, brief.access]))) or None,
+        fixtures=fixtures or old.fixtures,
+        investigator=by,
+        earlier_investigators=[each for each in dict.fromkeys(earlier) if each and each != by],
+        run_id=project.options.run_id,
+    )
