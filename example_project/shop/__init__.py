@@ -1,0 +1,1 @@
+"""Fees and refunds for a small online shop."""

@@ -1,0 +1,66 @@
+import os
+import pkgutil
+from contextlib import ExitStack
+from importlib import import_module
+
+import pytest
+from hypothesis import settings
+
+import pytest_investigate
+from support.model_server import ModelServer
+from support.site import Site
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=300)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _imported_once():
+    """pytester forgets the modules that a run imported, and the SDKs take seconds to import again."""
+    for module in pkgutil.walk_packages(pytest_investigate.__path__, "pytest_investigate."):
+        if not module.name.endswith("__main__"):
+            import_module(module.name)
+    for name in ("filelock", "genai_prices", "jinja2"):
+        import_module(name)
+
+
+@pytest.fixture(autouse=True)
+def _no_real_providers(monkeypatch):
+    for name in os.environ:
+        if name.startswith(("ANTHROPIC_", "OPENAI_", "XAI_", "GITHUB_", "PYTEST_XDIST_")) or name.lower().endswith(
+            "_proxy"
+        ):
+            monkeypatch.delenv(name)
+    # If a test sets a dummy key and forgets the address, the request still stays on this machine.
+    for vendor in ("ANTHROPIC", "OPENAI", "XAI"):
+        monkeypatch.setenv(f"{vendor}_BASE_URL", "http://127.0.0.1:9")
+    monkeypatch.setenv("COLUMNS", "160")
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+    monkeypatch.setattr("sys.dont_write_bytecode", True)
+
+
+@pytest.fixture
+def site(pytester, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTEST_ADDOPTS", "-p no:hypothesispytest")  # It only slows the inner runs down.
+    return Site(pytester, tmp_path)
+
+
+@pytest.fixture
+def new_server():
+    servers = []
+    with ExitStack() as stack:
+
+        def start(*arguments):
+            servers.append(stack.enter_context(ModelServer(*arguments)))
+            return servers[-1]
+
+        yield start
+    assert [violation for server in servers for violation in server.violations] == []
+
+
+@pytest.fixture
+def server(new_server, site):
+    """A model behind the site's only seat."""
+    server = new_server()
+    site.settings(seats={"local": server.seat()})
+    return server

@@ -1,0 +1,181 @@
+"""A user's project in a temporary folder, and the ways in which a user runs it."""
+
+import contextlib
+import io
+import json
+import subprocess
+import sys
+import textwrap
+import time
+from dataclasses import dataclass
+
+import yaml
+
+from pytest_investigate import cli
+
+HEADER = "| Claim # | Claim | Level | Citation | Verified | Verification note |\n|---|---|---|---|---|---|\n"
+SHOP = """\
+from rates import RATE
+
+
+def fee(amount):
+    return round(amount * RATE, 2)
+
+
+def refund(amount):
+    return -amount
+"""
+#: Confirms every claim unless `.verdicts`, which git ignores, says otherwise. It logs each call to `.calls`.
+HOOK = """\
+import json
+from pathlib import Path
+
+from pytest_investigate import Finding, Verdict
+
+HERE = Path(__file__).parent
+
+
+def pytest_investigate_verify(claim, workspace):
+    with (HERE / ".calls").open("a") as log:
+        print(claim.id, file=log)
+{body}
+    told = json.loads((HERE / ".verdicts").read_text()).get(claim.id, {{}})
+    if told is None:
+        return None
+    told = {{"verdict": told}} if isinstance(told, str) else told
+    return Finding(**{{"verdict": "CONFIRMED", "note": "why", "provider": "acme", "model": "rules", **told}})
+"""
+
+
+def row(number, claim="The fee is 3%.", citation="shop.py:5", level="source-verified", verified="", note=""):
+    return f"| {number} | {claim} | {level} | {citation} | {verified} | {note} |\n"
+
+
+def probe_row(number, command, output, claim=None):
+    """Self-checking, unless it is given a claim."""
+    statement = f"`{command}` prints `{output}`".replace("|", "\\|")
+    return row(number, claim or statement, statement, "runtime-tested")
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+
+
+@dataclass
+class Ran:
+    code: int
+    out: str
+    report: dict | None = None
+
+    @property
+    def claims(self):
+        """By what follows the file in the node id, or the number alone."""
+        return {each["id"].rpartition("::")[2].removeprefix("claim-"): each for each in self.report["claims"]}
+
+    @property
+    def claim(self):
+        [only] = self.report["claims"]
+        return only
+
+    def column(self, field):
+        return [each[field] for each in self.report["claims"]]
+
+
+class Site:
+    def __init__(self, pytester, reports):
+        self.pytester = pytester
+        self.path = pytester.path
+        self._report = reports / "report.json"
+        self.write(
+            {
+                "pytest.ini": "[pytest]\n",
+                "shop.py": SHOP,
+                "rates.py": "RATE = 0.03\n",
+                ".gitignore": ".calls\n.verdicts\n",
+            }
+        )
+
+    def write(self, files):
+        for name, content in files.items():
+            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+
+    def read(self, name):
+        return (self.path / name).read_bytes().decode()
+
+    def edit(self, name, old, new):
+        assert old in self.read(name)
+        self.write({name: self.read(name).replace(old, new)})
+
+    def files(self):
+        """Everything that the user would commit."""
+        paths = (path for path in self.path.rglob("*") if path.is_file())
+        named = {path.relative_to(self.path).as_posix(): path for path in paths}
+        return {
+            name: path.read_bytes()
+            for name, path in named.items()
+            if not name.startswith((".", "stdout", "stderr", "runpytest")) and "__pycache__" not in name
+        }
+
+    def evidence(self, *rows, name="facts.md"):
+        self.write({name: "# Facts\n\n" + HEADER + "".join(rows or [row(1)])})
+
+    def settings(self, **settings):
+        self.write({"investigate.yaml": yaml.safe_dump(settings)})
+
+    def hook(self, body="", verdicts=None):
+        self.write({"conftest.py": HOOK.format(body=textwrap.indent(textwrap.dedent(body), "    "))})
+        self.tell(verdicts or {})
+
+    def tell(self, verdicts):
+        self.write({".verdicts": json.dumps(verdicts)})
+
+    def calls(self):
+        """The claims that the hook was asked about since this was last called."""
+        log = self.path / ".calls"
+        ids = sorted(log.read_text().split()) if log.exists() else []
+        log.unlink(missing_ok=True)
+        return ids
+
+    def git(self, *arguments):
+        identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
+        return subprocess.run(
+            ["git", *identity, *arguments], cwd=self.path, check=True, capture_output=True, text=True
+        ).stdout
+
+    def commit(self):
+        if not (self.path / ".git").exists():
+            self.git("init", "-b", "main")
+        self.git("add", "-A")
+        self.git("commit", "-m", "work")
+
+    def run(self, *arguments, subprocess=False):
+        """`--update` is short for `--investigate-update`, and so on."""
+        self._report.unlink(missing_ok=True)
+        run = self.pytester.runpytest_subprocess if subprocess else self.pytester.runpytest_inprocess
+        result = run(f"--investigate-report={self._report}", *map(_spelled_out, arguments))
+        out = result.stdout.str() + result.stderr.str()
+        assert "Traceback" not in out
+        assert "INTERNALERROR" not in out
+        return Ran(result.ret, out, json.loads(self._report.read_text()) if self._report.exists() else None)
+
+    def command(self, *arguments):
+        with contextlib.redirect_stdout(io.StringIO()) as out, contextlib.redirect_stderr(out):
+            try:
+                code = cli.main(list(map(str, arguments)))
+            except SystemExit as stop:
+                code = stop.code
+        return Ran(code, out.getvalue())
+
+    def spawn(self, module, *arguments):
+        command = [sys.executable, "-m", module, *map(_spelled_out, arguments)]
+        return subprocess.Popen(command, cwd=self.path, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+
+
+def _spelled_out(argument):
+    ours = ("update", "check", "relocate", "offline", "refresh", "strict", "fail-on", "jobs", "report")
+    is_ours = argument.removeprefix("--").partition("=")[0] in ours and argument.startswith("--")
+    return "--investigate-" + argument[2:] if is_ours else argument
