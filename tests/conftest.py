@@ -1,3 +1,4 @@
+import gc
 import os
 import pkgutil
 from contextlib import ExitStack
@@ -20,8 +21,9 @@ def _imported_once():
     for module in pkgutil.walk_packages(pytest_investigate.__path__, "pytest_investigate."):
         if not module.name.endswith("__main__"):
             import_module(module.name)
-    for name in ("filelock", "genai_prices", "jinja2"):
+    for name in ("filelock", "genai_prices", "httpcore2", "jinja2"):
         import_module(name)
+    gc.freeze()  # Each inner run ends by collecting garbage, which would walk all of that every time.
 
 
 @pytest.fixture(autouse=True)
@@ -41,7 +43,7 @@ def _no_real_providers(monkeypatch):
 
 @pytest.fixture
 def site(pytester, tmp_path, monkeypatch):
-    monkeypatch.setenv("PYTEST_ADDOPTS", "-p no:hypothesispytest")  # It only slows the inner runs down.
+    monkeypatch.setenv("PYTEST_ADDOPTS", "-p no:hypothesispytest -p no:unraisableexception")  # Both are slow.
     return Site(pytester, tmp_path)
 
 

@@ -11,8 +11,8 @@ from pydantic import Field
 from pytest_investigate.core.finding import BUILTIN, Attribution
 from pytest_investigate.core.verdict import Level, Verdict
 
-#: What counts in a syntax hash: behaviour alone, type annotations too, or also comments and docstrings.
-View = Literal["code", "typed", "documented"]
+#: What counts in a syntax hash besides behaviour: type annotations, and comments with docstrings.
+View = Literal["code", "code+types", "code+docs", "code+types+docs"]
 #: How much of a named piece of code: all of it, or a class without its ordinary methods.
 Extent = Literal["whole", "shell"]
 Lines = tuple[int, int]

@@ -92,7 +92,7 @@ class Layout:
 
     #: Each run of consecutive lines that have a pipe, split where a new header begins.
     runs: list[range] = field(default_factory=list)
-    #: The lines in code fences and comments.
+    #: The lines in front matter, code fences and comments.
     quoted: set[int] = field(default_factory=set)
     #: A fence or comment that is never closed, and so swallows the rest.
     unclosed: range | None = None
@@ -105,7 +105,7 @@ def _parser() -> MarkdownIt:
 
 def lay_out(lines: Sequence[str], skip: int = 0) -> Layout:
     """Find the tables after the first ``skip`` lines."""
-    layout = Layout()
+    layout = Layout(quoted=set(range(skip)))
     # The parser is slow on long tables, and their later rows cannot open or close a block.
     kept = [
         index

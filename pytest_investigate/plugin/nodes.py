@@ -60,8 +60,8 @@ class _Item(pytest.Item):
         self.file = file
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
-        """A traceback is kept for what would be a bug of ours."""
-        if isinstance(excinfo.value, ClaimFailed):
+        """A traceback is kept for what would be a bug of ours. Building one for each xfail takes a second."""
+        if isinstance(excinfo.value, ClaimFailed | pytest.xfail.Exception):
             return str(excinfo.value)
         return super().repr_failure(excinfo, style)
 

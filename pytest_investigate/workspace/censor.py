@@ -10,7 +10,7 @@ from pytest_investigate.core.probe import FIXTURE_SUFFIX
 from pytest_investigate.workspace.repository import Repository
 
 _CACHE = ".investigate_cache"
-_REFUSAL = re.compile(r"(?:[ef]?grep|rg|find): .*: (?:Permission denied|Operation not permitted)")
+_REFUSAL = re.compile(r"(?:[ef]?grep|rg|find|error|warning): .*: (?:Permission denied|Operation not permitted)")
 #: What grep, git grep and ``cat -n`` put before a line.
 _PREFIX = re.compile(r"^(?:[^\s|\"]*[:-]|\s*\d+\t)")
 _OLD_VERDICT = re.compile(

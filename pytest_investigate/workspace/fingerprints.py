@@ -14,20 +14,28 @@ from pytest_investigate.workspace.syntax.hashing import hashes
 from pytest_investigate.workspace.syntax.outline import Unit
 
 _ABOUT_TYPES = re.compile(
-    r"(?i)annotat|\btyp(?:e|es|ed|ing)\b|\bhint|signature|\bdeclare|\b(?:accept|take|expect)s?\b|mypy|pyright|->"
+    r"(?i)annotat|\btyp(?:e|es|ed|ing)\b|\bhint|signature|\b(?:accept|take|expect)s?\b|mypy|pyright|->"
     r"|\b(?:integer|string|boolean|number|dictionary|optional|nullable)s?\b"
 )
+#: Types that a sentence writes in lower case, whichever way the code spells them.
+_PLAIN_TYPES = {"list", "dict", "set", "tuple", "mapping", "sequence", "iterable", "iterator", "callable", "decimal"}
 
 
-def view_of(claim: Claim, source: Source, unit: Unit) -> View:
-    """Annotations count unless the claim neither speaks of types nor names one that they name."""
-    if claim.level is Level.DOCUMENTED or unit.name.endswith("(comment)"):
-        return "documented"
+def view_of(claim: Claim, source: Source, unit: Unit, *, prose: bool = False) -> View:
+    """``prose`` says that only comments were read, so that they are what the verdict is about."""
+    if prose or claim.level is Level.DOCUMENTED or unit.name.endswith("(comment)"):
+        return "code+types+docs" if _types_matter(claim, source, unit) else "code+docs"
+    return "code+types" if _types_matter(claim, source, unit) else "code"
+
+
+def _types_matter(claim: Claim, source: Source, unit: Unit) -> bool:
+    """In Python they do if the claim speaks of types, or names one that the annotations name."""
     if not source.outline or source.outline.family != "python" or _ABOUT_TYPES.search(claim.text):
-        return "typed"
+        return True
     annotations = " ".join(each.text() for each in unit.nodes[-1].find_all(kind="type"))
-    named = set(re.findall(r"\w+", annotations.casefold())) & set(re.findall(r"\w+", claim.text.casefold()))
-    return "typed" if named else "code"
+    names = set(re.findall(r"\w\w+", annotations))
+    names |= {name.lower() for name in names} & _PLAIN_TYPES
+    return not names.isdisjoint(re.findall(r"\w+", claim.text))
 
 
 def is_prose(source: Source, lines: Lines) -> bool:
@@ -59,15 +67,19 @@ def of_unit(
         syntax=syntax,
         text=text,
         blob=source.blob,
-        copies=tuple(each.path for each in holders(repository, source.path, unit.name) if each is not source),
+        copies=tuple(each.path for each in _lookalikes(repository, source, unit.name) if each is not source),
     )
 
 
+def _lookalikes(repository: Repository, source: Source, name: str) -> Iterator[Source]:
+    if name:
+        return holders(repository, source.path, name)
+    namesakes = repository.by_name.get(source.path.rpartition("/")[2], ())
+    return (each for each in same_kind(repository, source.path) if each.path in namesakes or each.blob == source.blob)
+
+
 def holders(repository: Repository, like: str, name: str) -> Iterator[Source]:
-    """The files that may have the unit ``name``: a whole file can be any that has the same ending."""
-    if not name:
-        yield from same_kind(repository, like, same_name=True)
-        return
+    """The files in the language of ``like`` that have a unit of this name."""
     paths: list[str] | None = None
     for word in re.findall(r"\w+", name):
         found = repository.containing(word, like)
@@ -86,11 +98,10 @@ def _may_define(source: Source, name: str) -> bool:
     return bool(re.search(rf"(?m)(?:def|class|type) +{first}\b|^[\w\s,(]*?\b{first}\b[\w, .)]*[:=]", source.text))
 
 
-def same_kind(repository: Repository, like: str, *, same_name: bool = False) -> Iterator[Source]:
+def same_kind(repository: Repository, like: str) -> Iterator[Source]:
     name = like.rpartition("/")[2]
     ending = "." + name.rpartition(".")[2] if "." in name else name
-    paths = repository.by_name.get(name, []) if same_name else repository.listed
-    for path in paths:
+    for path in repository.listed:
         if path.endswith(ending) and (source := repository.source(path)):
             yield source
 
@@ -112,19 +123,18 @@ def of_spot(repository: Repository, claim: Claim, spot: Spot) -> Iterator[Code |
     for unit, extent in units:
         if len(units) > 1 and unit.name.endswith("(comment)") and not (prose or claim.level is Level.DOCUMENTED):
             continue
-        yield of_unit(repository, source, unit, extent, "documented" if prose else view_of(claim, source, unit))
+        yield of_unit(repository, source, unit, extent, view_of(claim, source, unit, prose=prose))
     statements = [unit for unit, _ in units if unit.is_statement and not unit.name.endswith("(comment)")]
     for _, group in groupby(statements, key=lambda unit: unit.parent):
         first, *rest = group
         if rest:
             ends = outline.by_name[first.name], outline.by_name[rest[-1].name]
-            yield of_unit(repository, source, ends[0], "whole", "typed", through=ends[1])
+            yield of_unit(repository, source, ends[0], "whole", "code+types", through=ends[1])
 
 
 def _of_text(repository: Repository, source: Source, filled: list[int]) -> Text:
     if not filled:
-        twins = (each for each in same_kind(repository, source.path) if each.text_digest == source.text_digest)
-        copies = tuple(each.path for each in twins if each is not source)
+        copies = tuple(each.path for each in _lookalikes(repository, source, "") if each is not source)
         return Text(path=source.path, text=source.text_digest, blob=source.blob, copies=copies)
     first, text = source.line_digest(filled[0]), source.passage_digest(filled)
     opening = source.lines[filled[0] - 1].strip()

@@ -54,10 +54,9 @@ class Tracker:
             others = fingerprints.same_kind(self._repository, dependency.path)
         newcomers = (source for source in others if source.path not in dependency.copies)
         found = [each for source in newcomers if (each := _look(source, dependency, strangers=True))]
-        for candidates in ([each for each in found if each.unchanged], found):
-            if len(candidates) == 1:
-                return candidates[0]
-        return Whereabouts(False, home)
+        if unchanged := [each for each in found if each.unchanged]:
+            return max(unchanged, key=lambda each: _likeness(dependency.path, each))
+        return found[0] if len(found) == 1 else Whereabouts(False, home)
 
     def follow(self, anchor: Anchor, place: Place, footprint: Sequence[Dependency]) -> Spot | None:
         """Where a cited place is today; None if its code is gone."""
@@ -166,6 +165,10 @@ class Tracker:
         return f"{what} changed{moved}"
 
 
+def _likeness(path: str, found: Whereabouts) -> float:
+    return difflib.SequenceMatcher(None, path, found.source.path if found.source else "").ratio()
+
+
 def _look(source: Source, dependency: Code | Text, *, strangers: bool = False) -> Whereabouts | None:
     """The dependency in one file. In another file than its own, a whole file must match or share its name."""
     related = not strangers or posixpath.basename(source.path) == posixpath.basename(dependency.path)
@@ -176,11 +179,13 @@ def _look(source: Source, dependency: Code | Text, *, strangers: bool = False) -
         found = fingerprints.passages(source, dependency.first, dependency.size, dependency.text)
         # With one copy fewer or more, there is no telling whether the one that was read is among them.
         return Whereabouts(len(found) == dependency.count, source, (found[0][0], found[0][-1])) if found else None
-    if not dependency.name and not related and source.blob != dependency.blob:
-        return None
+    whole_stranger = not dependency.name and not related
+    if whole_stranger and not dependency.lines[1] / 3 <= len(source.lines) <= dependency.lines[1] * 3 + 50:
+        return None  # Not worth parsing.
     if not (outline := source.outline) or not (unit := outline.by_name.get(dependency.name)):
         return None
     through = outline.by_name.get(dependency.through) if dependency.through else None
     syntax, text = hashes(outline, unit, dependency.extent, dependency.view, through)
     lines = (unit.lines[0], max(unit.lines[1], (through or unit).lines[1]))
-    return Whereabouts(syntax == dependency.syntax or text == dependency.text, source, lines)
+    unchanged = syntax == dependency.syntax or text == dependency.text
+    return Whereabouts(unchanged, source, lines) if unchanged or not whole_stranger else None

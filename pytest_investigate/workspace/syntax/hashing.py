@@ -25,7 +25,7 @@ def hashes(outline: Outline, unit: Unit, extent: Extent, view: View, through: Un
         texts = [node.text() for each in units for node in [*each.comments, *each.nodes]]
         for container in _containers(unit):
             # A class's comments describe the class, not this member.
-            tokens += _header(Tokenizer(outline.family, "typed"), container)
+            tokens += _header(Tokenizer(outline.family, "code+types"), container)
             whole, body = container.nodes[-1].text(), container.body.text() if container.body else ""
             texts += [node.text() for node in container.nodes[:-1]]
             texts.append(whole.replace(body, "") or whole.partition("\n")[0])

@@ -146,7 +146,7 @@ class Outline:
         node = unit.nodes[-1]
         if is_comment(node) or (self.family == "python" and is_docstring(node)):
             return "(comment)"
-        tokens = Tokenizer(self.family, "typed").tokens(node)
+        tokens = Tokenizer(self.family, "code+types").tokens(node)
         words = (word for token in tokens if token.text[:1] != "(" for word in re.findall(r"\w+", token.text))
         return f"({' '.join(islice(words, 2 if unit.body else 5))})"
 

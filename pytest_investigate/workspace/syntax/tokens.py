@@ -24,7 +24,7 @@ _LITERALS = frozenset(
 _ALIASES = {"expression_list": "tuple", "pattern_list": "tuple_pattern"}
 #: The tree's nesting already says what these brackets say.
 _BRACKETED = frozenset({"tuple", "tuple_pattern", "import_from_statement", "with_clause", "formal_parameters"})
-_INERT_DECORATORS = frozenset({"@staticmethod", "@classmethod", "@property"})
+_INERT_DECORATORS = re.compile(r"@(?:staticmethod|classmethod|property|(?:\w+\.)?(?:overload|abstractmethod))")
 _ANNOTATED = frozenset({"function_definition", "typed_parameter", "typed_default_parameter", "assignment"})
 _CLOSERS = frozenset(")]}>")
 
@@ -48,7 +48,8 @@ def is_docstring(node: SgNode) -> bool:
 class Tokenizer:
     def __init__(self, family: str, view: View) -> None:
         self._family = family
-        self._view = view
+        self._docs = "docs" in view
+        self._types = "types" in view or family != "python"
         self._python = family == "python"
 
     def tokens(self, node: SgNode, skip: SgNode | None = None) -> Iterator[Token]:
@@ -71,7 +72,7 @@ class Tokenizer:
     def _expand(self, node: SgNode, kind: str) -> list[SgNode | Token]:
         if kind.endswith("comment") or (self._python and is_docstring(node)):
             text = node.text()
-            counts = self._view == "documented" or DIRECTIVE.match(text)
+            counts = self._docs or DIRECTIVE.match(text)
             return [Token(squeeze(text.replace("'''", '"""')))] if counts else []
         if kind in ("string", "concatenated_string") and self._family in ("python", "js") and node.is_named():
             return self._string(node)
@@ -81,7 +82,10 @@ class Tokenizer:
             return [Token(node.text().strip()), *inner, *(Token(name, "name") for name in names)]
         if not (children := node.children()):
             return self._leaf(node, kind)
-        if self._python and self._view == "code" and kind in _ANNOTATED and _has_inert_annotation(node, kind):
+        if not self._types and kind == "argument_list" and _is_cast(node):
+            first = node.named_children()[0].range().start.index
+            children = [child for child in children if child.range().start.index != first]
+        if not self._types and kind in _ANNOTATED and _has_inert_annotation(node, kind):
             marks = ("type", "->") if kind == "function_definition" else ("type", ":")
             children = [child for child in children if child.kind() not in marks]
             if kind == "typed_parameter":
@@ -146,6 +150,12 @@ def _unquoted(content: str) -> str:
     return re.sub(r"\\(.)", lambda escape: escape[1] if escape[1] in "'\"" else escape[0], content)
 
 
+def _is_cast(arguments: SgNode) -> bool:
+    """The first argument of ``typing.cast`` is an annotation. A bare ``cast`` may be SQLAlchemy's."""
+    callee = arguments.prev()
+    return bool(callee and callee.text() in ("typing.cast", "t.cast") and len(arguments.named_children()) == 2)
+
+
 def _has_inert_annotation(node: SgNode, kind: str) -> bool:
     """Whether a Python node has an annotation that nothing is likely to read at run time."""
     annotation = node.field("return_type" if kind == "function_definition" else "type")
@@ -155,4 +165,4 @@ def _has_inert_annotation(node: SgNode, kind: str) -> bool:
     if not scopes or scopes[0].kind() != "function_definition":
         return False  # A field of a class, or a module's variable.
     decorators = [child for scope in scopes for child in scope.children() if child.kind() == "decorator"]
-    return kind == "assignment" or all(each.text().strip() in _INERT_DECORATORS for each in decorators)
+    return kind == "assignment" or all(_INERT_DECORATORS.fullmatch(each.text().strip()) for each in decorators)

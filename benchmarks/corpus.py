@@ -1,0 +1,75 @@
+"""The labelled claims, and the real packages that they are about."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tarfile
+import tempfile
+import zipfile
+from collections import defaultdict
+from pathlib import Path
+
+from pytest_investigate.formats.evidence import REQUIRED
+from pytest_investigate.formats.tables import format_table
+
+HERE = Path(__file__).parent
+DOWNLOADS = Path(tempfile.gettempdir(), "pytest-investigate-benchmarks")
+# The loopback model server belongs to the tests.
+sys.path.append(str(HERE.parent / "tests"))
+
+
+def by_package(path=HERE / "claims.jsonl"):
+    groups = defaultdict(list)
+    for line in path.read_text("utf-8").splitlines():
+        row = json.loads(line)
+        groups[row["registry"], row["package"], row["version"]].append(row)
+    return groups
+
+
+def fetch(registry, package, version):
+    folder = DOWNLOADS / f"{package}-{version}"
+    if folder.exists():
+        return folder
+    DOWNLOADS.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=DOWNLOADS) as work:
+        pip = [sys.executable, "-m", "pip", "download", "-q", "--no-deps", "--only-binary=:all:"]
+        command = [*pip, f"{package}=={version}"] if registry == "pypi" else ["npm", "pack", f"{package}@{version}"]
+        subprocess.run(command, cwd=work, check=True, capture_output=True)
+        [archive] = Path(work).iterdir()
+        if registry == "pypi":
+            with zipfile.ZipFile(archive) as wheel:
+                wheel.extractall(Path(work, "package"))
+        else:
+            with tarfile.open(archive) as tarball:
+                tarball.extractall(work, filter="data")
+        Path(work, "package").rename(folder)
+    return folder
+
+
+def make_project(folder, release, rows):
+    """A copy of a release with an evidence file, in which row n is claim n + 1."""
+    shutil.copytree(fetch(*release), folder)
+    cells = [[str(number), row["claim"], row["level"], row["citation"], ""] for number, row in enumerate(rows, 1)]
+    (folder / "evidence.md").write_text("\n".join(format_table(REQUIRED, cells)) + "\n", "utf-8")
+    (folder / "pytest.ini").write_text("[pytest]\n")
+
+
+def keyless():
+    prefixes = ("ANTHROPIC_", "OPENAI_", "XAI_", "GITHUB_")
+    return {name: value for name, value in os.environ.items() if not name.startswith(prefixes)} | {
+        "NO_PROXY": "127.0.0.1",
+        "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+    }
+
+
+def run(folder, *arguments, environ=None):
+    """The JSON report of a run."""
+    report = folder.parent / f"{folder.name}.json"
+    command = [sys.executable, "-m", "pytest", "-p", "investigate", "-q", f"--investigate-report={report}"]
+    report.unlink(missing_ok=True)
+    done = subprocess.run([*command, *arguments], cwd=folder, env=environ or keyless(), capture_output=True, text=True)
+    if not report.exists():
+        sys.exit(done.stdout + done.stderr)
+    return json.loads(report.read_text())

@@ -1,0 +1,74 @@
+"""Rate limits, outages and spent quotas."""
+
+import time
+
+import pytest
+
+from support.model_server import APIS, error, verdict
+from support.site import row
+
+
+@pytest.fixture
+def claims(site):
+    site.evidence(*(row(number) for number in range(1, 7)))
+
+
+def test_eight_seconds_of_rate_limits_lose_nothing(site, server, claims):
+    times = []
+
+    def script(request):
+        times.append(time.monotonic())
+        return error(429, "slow down", "rate_limit_error") if times[-1] - times[0] < 8 else verdict(request)
+
+    server.script = script
+    assert site.run().column("outcome") == ["passed"] * 6
+
+
+@pytest.mark.parametrize("api", APIS)
+@pytest.mark.parametrize(
+    "failure",
+    [error(529, "overloaded"), error(429, "wait", retry_after="3600"), error(500, "oops")],
+    ids=["529", "429", "500"],
+)
+def test_an_unavailable_seat_falls_back(site, new_server, claims, api, failure):
+    down, up = new_server(lambda request: failure), new_server()
+    site.settings(verifier="a", seats={"a": down.seat(api, patience=0.3, fallback=["b"]), "b": up.seat()})
+    assert site.run("--update").column("provider") == ["b"] * 6
+    assert "b/mock-20261201 (fallback from seat a), 6 claims" in site.read("facts.md")
+
+
+def test_only_a_declared_seat_is_fallen_back_on(site, new_server, claims):
+    other = new_server()
+    with new_server() as gone:
+        site.settings(verifier="a", seats={"a": gone.seat(), "b": other.seat()})
+    ran = site.run()
+    assert (set(ran.column("outcome")), other.requests) == ({"failed"}, [])
+    assert "cannot connect" in ran.claims["1"]["note"]
+
+
+@pytest.mark.parametrize("api", APIS)
+@pytest.mark.parametrize(
+    ("failure", "cause"),
+    [
+        (error(401, "who?"), "the key was refused"),
+        (error(402, "pay"), "the quota is spent"),
+        (error(429, "no", "insufficient_quota"), "the quota is spent"),
+        (error(429, "no", "enforced_spend_limit_reached"), "the quota is spent"),
+        (error(429, "Your team has used all its credits"), "the quota is spent"),
+        (error(400, "You have reached your specified API usage limits"), "the quota is spent"),
+    ],
+)
+def test_a_bad_key_or_a_spent_quota_stops_the_calls(site, new_server, claims, api, failure, cause):
+    server = new_server(lambda request: failure)
+    site.settings(seats={"a": server.seat(api)})
+    ran = site.run("--jobs=1")
+    [warning] = ran.report["warnings"]
+    assert (len(server.requests), set(ran.column("outcome")), cause in warning) == (1, {"failed"}, True)
+
+
+def test_what_max_requests_leaves_unchecked_fails(site, server, claims):
+    site.settings(seats={"local": server.seat()}, max_requests=4)
+    ran = site.run()
+    assert (len(server.requests), sorted(ran.column("outcome"))) == (4, ["failed"] * 2 + ["passed"] * 4)
+    assert "max_requests" in ran.out
+    assert (site.run().code, len(server.requests)) == (0, 6)

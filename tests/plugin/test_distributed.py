@@ -1,0 +1,70 @@
+import re
+import shutil
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from support.model_server import verdict
+from support.research import claim, with_experiment
+from support.site import row
+
+
+@pytest.fixture
+def project(site, server):
+    server.script = lambda request: verdict(request, "REFUTED" if request.claim == "Fact 7" else "CONFIRMED")
+    site.write({"pytest.ini": "[pytest]\ntestpaths = tests\n", "tests/test_a.py": "def test_a(): pass\n"})
+    site.evidence(*(row(number, f"Fact {number}") for number in range(1, 25)), name="docs/facts.md")
+    site.evidence(row(1, "Sound"), row(2, level="hunch"), name="docs/bad.md")
+    site.write(with_experiment(claim()))
+
+
+def undated(files):
+    return {name: re.sub(rb"\d{4}-\d\d-\d\d(T[^\"]*)?", b"", content) for name, content in files.items()}
+
+
+def check_against_one_process(site, server, *arguments):
+    before = site.files()
+    spread = site.run("--update", "--investigate-run-id=r", *arguments, subprocess=True)
+    paid, files = sorted(request.claim for request in server.requests if request.is_first), site.files()
+    assert (len(paid), len(set(paid))) == (26, 26), spread.out
+    assert site.run().column("origin").count("verified") == 0
+    for name in files.keys() - before.keys():
+        (site.path / name).unlink()
+    shutil.rmtree(site.path / ".investigate_cache")
+    site.write(before)
+    alone = site.run("--update", "--investigate-run-id=r")
+    assert (spread.code, spread.report, undated(files)) == (alone.code, alone.report, undated(site.files()))
+
+
+@pytest.mark.parametrize("mode", ["load", "worksteal"])
+def test_workers_give_the_same_result_and_pay_once(site, server, project, mode):
+    check_against_one_process(site, server, "-n2", f"--dist={mode}")
+
+
+def test_socket_workers_with_their_own_copies(site, server, project, tmp_path):
+    serve = (
+        "import socket, sys; from execnet import gateway_base as base; from execnet.script import socketserver as s\n"
+        "s.execmodel = base.get_execmodel('main_thread_only'); s.startserver(socket.socket(fileno=int(sys.argv[1])))"
+    )
+    workers, arguments = [], ["--dist=load"]
+    try:
+        for name in "ab":
+            shutil.copytree(site.path, tmp_path / name)
+            with socket.create_server(("127.0.0.1", 0)) as listener:
+                command = [sys.executable, "-c", serve, str(listener.fileno())]
+                workers.append(subprocess.Popen(command, cwd=tmp_path, pass_fds=[listener.fileno()]))
+                arguments.append(f"--tx=socket=127.0.0.1:{listener.getsockname()[1]}//chdir={tmp_path / name}")
+        check_against_one_process(site, server, *arguments)
+    finally:
+        for worker in workers:
+            worker.kill()
+            worker.wait()
+    assert not list(tmp_path.rglob("*.lock.json"))
+
+
+def test_workers_share_max_requests(site, server, project):
+    site.settings(seats={"local": server.seat()}, max_requests=5)
+    ran = site.run("-n2", subprocess=True)
+    assert (ran.code, len(server.requests), ran.report["usage"]["requests"]) == (1, 5, 5)

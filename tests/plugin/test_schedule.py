@@ -1,0 +1,66 @@
+import signal
+import threading
+
+import pytest
+
+from support.model_server import verdict
+from support.site import row, wait_until
+
+
+@pytest.fixture
+def many(site):
+    site.evidence(*(row(number, f"Fact {number}") for number in range(1, 41)))
+
+
+def test_claims_are_verified_side_by_side(site, server, many):
+    together = threading.Barrier(8, timeout=60)
+    server.script = lambda request: (together.wait(), verdict(request))[1]
+    assert (site.run("--jobs=8").code, len(server.requests)) == (0, 40)
+
+
+def test_only_what_is_selected_is_paid_for(site, server, many):
+    site.run("--collect-only")
+    site.run("--setup-plan")
+    site.run("-m", "not claim")
+    assert server.requests == []
+    site.run("-k", "claim-17 or claim-23")
+    assert sorted(request.claim for request in server.requests) == ["Fact 17", "Fact 23"]
+
+
+def test_last_failed(site, server, many):
+    server.script = lambda request: verdict(request, "REFUTED" if request.claim == "Fact 9" else "CONFIRMED")
+    site.run()
+    site.run("--lf", "--refresh")
+    assert [request.claim for request in server.requests[40:]] == ["Fact 9"]
+
+
+@pytest.mark.parametrize("jobs", [1, 4])
+def test_exit_first_spends_at_most_one_round(site, server, many, jobs):
+    server.script = lambda request: verdict(request, "REFUTED")
+    assert site.run("-x", f"--jobs={jobs}").column("outcome") == ["failed"]
+    assert len(server.requests) <= jobs
+
+
+def test_skipped_items_cost_nothing(site, server, many):
+    skip = "def pytest_collection_modifyitems(items):\n    for item in items[1:]:\n        item.add_marker('skip')\n"
+    site.write({"conftest.py": skip})
+    assert (site.run().code, len(server.requests)) == (0, 1)
+
+
+def test_other_tests_may_change_the_folder_and_the_environment(site, server, many):
+    site.write({"a_test.py": "import os\ndef test_a():\n    os.chdir('/')\n"})
+    assert (site.run("--update", subprocess=True).code, site.read("facts.md").count("| CONFIRMED |")) == (0, 40)
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_an_interrupted_run_ends_without_its_replies_and_resumes(site, server, many, how):
+    release = threading.Event()
+    server.script = lambda request: (int(request.claim[5:]) > 10 and release.wait(), verdict(request))[1]
+    before = site.files()
+    with site.spawn("pytest", "--update") as process:
+        wait_until(lambda: len(server.requests) == 26)
+        process.send_signal(how)
+        out = process.communicate(timeout=60)[0]
+    release.set()
+    assert (process.returncode, site.files(), "Traceback" in out) == ({signal.SIGINT: 2}.get(how, -how), before, False)
+    assert site.run().column("origin") == ["reused"] * 10 + ["verified"] * 30

@@ -1,0 +1,194 @@
+import shutil
+
+import pytest
+
+from support.site import probe_row, row
+
+QUOTE = "python -c 'import shop; print(shop.fee(120))'"
+
+
+def test_the_built_in_checks(site):
+    tests = "import pytest\ndef test_a(): pass\ndef test_b(): assert 0\ndef test_c(): pytest.skip()\n"
+    site.write({"test_x.py": tests, "out.txt": "3.6\n"})
+    site.evidence(
+        probe_row(1, QUOTE, "3.6"),
+        probe_row(2, QUOTE, "3.7"),
+        probe_row(3, QUOTE, "3.6", "The fee is 3%."),
+        probe_row(4, "grep -c absent shop.py", "0"),
+        row(5, citation=f"`{QUOTE}` → [output](out.txt)", level="runtime-tested"),
+        row(6, citation=f"`{QUOTE}` → about four", level="runtime-tested"),
+        *(
+            row(number, citation=f"test_x.py::test_{name}", level="runtime-tested")
+            for number, name in enumerate("abc", 7)
+        ),
+        probe_row(10, "no-such-command", "x"),
+        row(11, citation=f"`{QUOTE}` → [output](gone.txt)", level="runtime-tested"),
+    )
+    ran = site.run("-m", "claim")
+    assert list(zip(ran.column("verdict"), ran.column("outcome"), strict=True)) == [
+        ("CONFIRMED", "passed"),
+        ("REFUTED", "failed"),
+        ("CONFIRMED in part", "xfailed"),
+        ("CONFIRMED", "passed"),
+        ("CONFIRMED in part", "xfailed"),
+        ("NOT CHECKED", "skipped"),
+        ("CONFIRMED in part", "xfailed"),
+        ("REFUTED", "failed"),
+        *[("NOT CHECKED", "failed")] * 3,
+    ]
+    assert (ran.claims["1"]["origin"], ran.claims["1"]["provider"]) == ("builtin", "builtin")
+
+
+def test_built_in_findings_are_recomputed_and_never_stale(site, server):
+    site.evidence(probe_row(1, QUOTE, "3.6"))
+    for rate, expected in (("0.03", "CONFIRMED"), ("0.04", "REFUTED"), ("0.03", "CONFIRMED")):
+        site.write({"rates.py": f"RATE = {rate}\n"})
+        claim = site.run("--update").claim
+        assert (claim["verdict"], claim["stale"], f"| {expected} |" in site.read("facts.md")) == (expected, False, True)
+    assert server.requests == []
+
+
+def test_publishing_without_a_verifier_never_turns_a_stale_claim_green(site):
+    site.evidence(row(1, citation=f"shop.py:5; `{QUOTE}` → `3.6`", level="runtime-tested"))
+    site.hook()
+    site.run("--update")
+    lock = site.read("facts.lock.json")
+    site.edit("shop.py", ", 2)", ", 3)")
+    for _ in range(2):
+        claim = site.run("--update", "--offline").claim
+        assert (claim["outcome"], claim["stale"], site.read("facts.lock.json")) == ("failed", True, lock)
+    assert site.run("--offline", "--fail-on=refuted").code == 0
+
+
+def test_a_verdict_is_paid_for_once(site):
+    site.evidence(row(1), row(2, citation="shop.py:9"))
+    site.hook()
+    before = site.files()
+    assert (site.run().column("origin"), site.files()) == (["verified"] * 2, before)
+    assert (site.run("--update").column("origin"), site.calls()) == (["reused"] * 2, ["1", "2"])
+    site.commit()
+    assert "investigate_cache" not in site.git("ls-files")
+    shutil.rmtree(site.path / ".investigate_cache")
+    published = site.files()
+    site.write({"shop.py": "\n" + site.read("shop.py")})
+    assert (site.run("--update").code, site.calls()) == (0, [])
+    assert site.files() == published | {"shop.py": b"\n" + published["shop.py"]}
+
+
+def test_a_refresh_asks_again_and_rewrites_only_news(site):
+    site.evidence()
+    site.hook()
+    site.run("--update")
+    published = site.files()
+    assert (site.run("--refresh", "--update").claim["origin"], site.files()) == ("verified", published)
+
+
+def test_only_stale_claims_are_verified_again_refuted_ones_too(site):
+    site.evidence(row(1), row(2, citation="shop.py:9"), row(3, citation="rates.py:1"))
+    site.hook(verdicts={"1": "REFUTED"})
+    site.run("--update")
+    site.calls()
+    site.tell({})
+    assert site.run().claims["1"]["outcome"] == "failed"
+    site.edit("shop.py", ", 2)", ", 3)")
+    site.edit("facts.md", "| 3 | The fee", "| 3 | The rate")
+    ran = site.run()
+    assert (ran.code, site.calls(), ran.column("stale")) == (0, ["1", "3"], [True, False, True])
+
+
+def test_a_failure_says_what_changed(site):
+    site.evidence()
+    site.hook()
+    site.run("--update")
+    site.commit()
+    site.edit("rates.py", "0.03", "0.04")
+    site.tell({"1": "REFUTED"})
+    for arguments in (["--offline"], [], []):
+        out = site.run(*arguments).out
+        assert all(part in out for part in ("facts.md:5", "rates.py::RATE changed", "-RATE = 0.03", "+RATE = 0.04"))
+
+
+def test_changed_probe_output_is_stale(site):
+    site.evidence(
+        probe_row(1, "cat data", "a", "It has a."), row(2, citation="`cat data` → an a", level="runtime-tested")
+    )
+    site.write({"data": "a\n"})
+    site.hook()
+    site.run("--update")
+    site.write({"data": "a\nb\n"})
+    assert site.run("--offline").column("stale") == [False, True]
+    site.write({"data": "b\n"})
+    assert site.run("--offline").column("stale") == [True, True]
+
+
+def test_a_weaker_verdict_fails_until_it_is_published(site):
+    site.evidence()
+    site.hook()
+    site.run("--update")
+    site.tell({"1": "UNVERIFIABLE"})
+    assert "regressed from CONFIRMED" in site.run("--refresh").out
+    assert [site.run(*arguments).claim["outcome"] for arguments in ([], ["--update"], [])] == [
+        "failed",
+        "skipped",
+        "skipped",
+    ]
+
+
+def test_recorded_verdicts_count_only_against_a_claim(site):
+    site.evidence(
+        row(1, verified="CONFIRMED", note="trust me"),
+        row(2, verified="REFUTED"),
+        row(3, citation="`echo a` → `a`", level="runtime-tested", verified="REFUTED"),
+    )
+    before = site.files()
+    ran = site.run("--update")
+    assert (ran.column("verdict"), set(ran.column("origin"))) == (["NOT CHECKED", "REFUTED", "REFUTED"], {"recorded"})
+    assert "trust me" in ran.claims["1"]["note"]
+    assert "staleness is unknown" in ran.out
+    assert site.files() == before
+
+
+def test_refuted_typed_over_a_locked_verdict_wins(site):
+    site.evidence()
+    site.hook()
+    site.run("--update")
+    site.edit("facts.md", "| CONFIRMED |", "| REFUTED |")
+    assert site.run("--update").claim["outcome"] == "failed"
+    assert "| REFUTED |" in site.read("facts.md")
+
+
+def test_a_run_that_decides_nothing_for_want_of_a_verifier_fails(site):
+    site.evidence(row(1, verified="CONFIRMED"))
+    ran = site.run()
+    assert (ran.code, ran.claim["outcome"], "ANTHROPIC_API_KEY" in ran.out) == (1, "skipped", True)
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ("raise KeyError('k')", "raised KeyError at conftest.py:"),
+        ("import pytest; pytest.skip('no')", "raised Skipped"),
+        ("raise SystemExit(0)", "raised SystemExit"),
+        ("return True", "return a Finding or None, not True"),
+        ("return Finding(Verdict.CONFIRMED, 'why')", "no attribution"),
+        ("return Finding('fine', 'why', provider='a', model='b')", "unknown verdict"),
+        ("return Finding(Verdict.CONFIRMED, provider='builtin', model='b')", "reserved"),
+        ("return Finding(Verdict.CONFIRMED, provider='a', model='b', quotes='abc')", "list of strings"),
+        ("workspace.read('../outside')", "outside the root"),
+    ],
+)
+def test_a_faulty_hook_confirms_nothing(site, body, cause):
+    site.evidence()
+    site.hook(body)
+    site.settings(waive={"facts.md::claim-1": "A waiver does not cover a fault."})
+    before = site.files()
+    claim = site.run("--update").claim
+    assert (claim["verdict"], claim["outcome"], site.files()) == ("NOT CHECKED", "failed", before)
+    assert cause in claim["note"]
+
+
+def test_hooks_come_before_the_model_and_none_passes_the_claim_on(site, server):
+    site.evidence(row(1), row(2))
+    site.hook(verdicts={"2": None})
+    assert site.run("--offline").column("origin") == ["none", "none"]
+    assert site.run().column("provider") == ["acme", "local"]

@@ -1,0 +1,117 @@
+import pytest
+
+from support.model_server import Reply, call, verdict
+from support.research import claim, everything, experiment, investigation, query, with_experiment
+from support.site import probe_row, row
+
+
+def test_a_cited_probe_is_run_again_and_its_recorded_output_is_no_evidence(site, server):
+    server.script = lambda request: verdict(request, quotes=["recorded words"])
+    site.evidence(probe_row(1, "cat rates.py", "recorded words", "The rate is low."))
+    assert "not in the evidence" in site.run().claim["note"]
+    assert "RATE = 0.03\n[exit code 0]\n</output>\nIt does NOT reproduce" in server.requests[0].opening
+
+
+def test_echoing_is_no_evidence(site, server):
+    def script(request):
+        return call("probe", command="echo it is so") if request.is_first else verdict(request, quotes=["it is so"])
+
+    server.script = script
+    site.evidence()
+    assert site.run().claim["verdict"] == "NOT CHECKED"
+
+
+def test_unverifiable_needs_no_quote_and_an_empty_search_is_one(site, server):
+    def script(request):
+        if request.is_first:
+            return call("search", pattern="eval", glob="")
+        return verdict(request, request.claim, quotes=["No matches."] * (request.claim == "CONFIRMED"))
+
+    server.script = script
+    site.evidence(row(1, "UNVERIFIABLE"), row(2, "CONFIRMED"))
+    assert site.run().column("verdict") == ["UNVERIFIABLE", "CONFIRMED"]
+
+
+def test_huge_things_are_cut_with_a_notice(site, server):
+    def script(request):
+        calls = [("search", {"pattern": "hit"}), ("read", {"path": "big.txt"}), ("probe", {"command": "cat big.txt"})]
+        return Reply(calls) if request.is_first else verdict(request, quotes=["hit"])
+
+    server.script = script
+    site.write({"big.txt": "hit\n" * 1_000_000, "wide.js": "a=1;" * 1_000_000, "blob.png": b"\x89PNG\0\1"})
+    site.evidence(row(1, citation="big.txt, wide.js:1, blob.png:1"))
+    assert site.run().code == 0
+    last = server.requests[-1]
+    assert last.opening.count("[cut:") == 3
+    assert all("[cut:" in result for result in last.results)
+    assert len(str(last.body)) < 80_000
+
+
+def test_the_tools_stay_inside_the_root(site, server, tmp_path):
+    (tmp_path / "outside").write_text("top-secret")
+    (site.path / "link").symlink_to(tmp_path / "outside")
+    (site.path / "folder").symlink_to(tmp_path)
+    site.write({".env": "top-secret", ".gitignore": "private\n", "private": "top-secret"})
+    paths = ["link", "folder/outside", str(tmp_path / "outside"), "../outside", ".env", "private", "a\0b", "."]
+    calls = [*(("read", {"path": path}) for path in paths), ("search", {"pattern": "("}), ("write", {}), ("read", {})]
+    server.script = lambda request: (
+        Reply([*calls, ("search", {"pattern": "secret"})]) if request.is_first else verdict(request)
+    )
+    site.evidence()
+    assert site.run().code == 0
+    *refused, searched = server.requests[1].results
+    assert all(result.startswith("Error: ") for result in refused)
+    assert searched == "No matches."
+
+
+def test_every_claim_shares_a_prefix_that_providers_can_cache(site, server):
+    site.evidence(row(1, note="an earlier opinion", verified="UNVERIFIABLE"), row(2, "Another.", "rates.py"))
+    site.run()
+    first, second = (request.body for request in server.requests)
+    assert (first["tools"], first["messages"][0]) == (second["tools"], second["messages"][0])
+    assert "earlier opinion" not in str([first, second])
+
+
+def test_an_investigations_verifier_sees_its_evidence_and_ids_are_checked(site, server):
+    def script(request):
+        return verdict(
+            request, confidence=0.8, supporting=["e9" if request.is_first else "e1"], counter=[], undermines=False
+        )
+
+    server.script = script
+    site.write({**with_experiment(claim(), claim("c2", "alternative_explanation")), ".gitignore": "*.csv\n*.txt\n"})
+    ran = site.run("--update")
+    assert ran.column("verdict") == ["CONFIRMED", "NOT CHECKED"]
+    assert "No experiment" in ran.claims["c2"]["note"]
+    first, second = server.requests
+    for part in ("Sales fell.", "Find why.", "Statement c2.", "It is large.", "Seven.", "sum(map", "1|7", "1|3\n2|4"):
+        assert part in first.opening
+    assert "no experiment has the id 'e9'" in second.results[0]
+    assert '"confidence": 0.8' in site.read("investigations.json")
+    assert site.run("--offline").claims["c1"]["origin"] == "reused"
+
+
+def queries(second):
+    return everything(investigation([claim(), claim("c2")], [query(status="done", result_ref="e1"), second]))
+
+
+@pytest.mark.parametrize(
+    ("change", "stale"),
+    [
+        ({"experiments.jsonl": experiment(summary="Eight.")}, True),
+        ({"count.py": "print(8)\n"}, True),
+        ({"count.txt": "8\n"}, True),
+        ({"sales.csv": "4\n4\n"}, True),
+        ({"experiments.jsonl": experiment() + experiment("e2")}, True),
+        ({"investigations.json": queries(query("q2", status="done", result_ref="e1"))}, True),
+        ({"investigations.json": queries(query("q2", status="running"))}, False),
+        ({"investigations.json": queries(query("q2", "c2", status="done", result_ref="e1"))}, False),
+        ({"experiments.jsonl": experiment() + experiment("e2", query_id="q7")}, False),
+    ],
+)
+def test_what_makes_an_investigations_claim_stale(site, change, stale):
+    site.write(with_experiment(claim()))
+    site.hook()
+    site.run("--update")
+    site.write(change)
+    assert site.run("--offline").claims["c1"]["stale"] is stale

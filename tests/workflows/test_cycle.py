@@ -1,0 +1,144 @@
+import json
+import re
+import threading
+
+import pytest
+
+from support.model_server import call, error, verdict
+from support.research import claim, everything, experiment, investigation, query
+from support.site import wait_until
+
+SCRIPT = 'print("total", sum(map(int, open("sales.csv"))))'
+
+
+def asked(request):
+    return re.search(r"<query (\w+)", request.opening)[1] if "submit_analysis" in request.tools else None
+
+
+def model(request):
+    if not asked(request):
+        return verdict(request, confidence=0.7, supporting=re.findall(r"<experiment (\S+)>", request.opening))
+    return call("submit_analysis", script="raise SystemExit('no data')" if asked(request) == "bad" else SCRIPT)
+
+
+@pytest.fixture
+def plan(site, server):
+    server.script = model
+
+    def write(*queries, **more):
+        site.write({"investigations.json": everything(investigation(queries=queries, **more)), "sales.csv": "3\n4\n"})
+
+    return write
+
+
+def state(site):
+    return json.loads(site.read("investigations.json"))["investigations"][0]
+
+
+def statuses(site):
+    return {each["id"]: each["status"] for each in state(site)["query_bundle"]}
+
+
+def test_a_cycle(site, server, plan):
+    plan(query("q2", depends_on=["q1"]), query("q1"), owner="ops")
+    ran = site.command("cycle")
+    assert ran.code == 0, ran.out
+    assert [asked(request) for request in server.requests] == ["q1", "q2", None]
+    assert "total 7" in server.requests[1].opening
+    assert all(line in ran.out for line in ("[0/2] q1 running", "[2/2] q2 done: total 7", "Stands: c1.", "same vendor"))
+
+    after = state(site)
+    assert (after["cycle_id"], after["status"], after["owner"]) == (2, "active", "ops")
+    assert after["claims"] == [claim(status="supported", confidence=0.7, supporting_evidence=["I1-q1-c2", "I1-q2-c2"])]
+    assert json.loads(site.read("current_investigation.json")) == after
+    record = json.loads(site.read("experiments.jsonl").split("\n")[0])
+    assert (record["status"], record["query_id"], after["query_bundle"][1]["result_ref"]) == (
+        "success",
+        "q1",
+        "I1-q1-c2",
+    )
+    assert (site.read(record["code_path"]), site.read(record["artifacts"][0])) == (SCRIPT + "\n", "total 7\n")
+
+    assert site.run("--offline", "--check").code == 0
+    site.write({"sales.csv": "9\n"})
+    assert site.run("--offline").claim["stale"]
+
+
+def test_independent_queries_run_side_by_side(site, server, plan):
+    together = threading.Barrier(3, timeout=60)
+    server.script = lambda request: (asked(request) and together.wait(), model(request))[1]
+    plan(query("a"), query("b"), query("c"))
+    assert (site.command("cycle", "I1").code, set(statuses(site).values())) == (0, {"done"})
+
+
+def test_the_dependants_of_a_failed_query_are_skipped(site, server, plan):
+    plan(query("c", depends_on=["b"]), query("b", depends_on=["bad"]), query("bad"), query("fine"))
+    assert site.command("cycle").code == 1
+    assert statuses(site) == {"c": "skipped", "b": "skipped", "bad": "failed", "fine": "done"}
+    assert (site.read("experiments/I1-bad-c2/output.txt"), state(site)["cycle_id"]) == ("no data\n", 2)
+
+
+def test_an_analysis_cannot_write(site, server, plan):
+    server.script = lambda request: (
+        call("submit_analysis", script="open('sales.csv', 'w')") if asked(request) else model(request)
+    )
+    plan(query())
+    site.command("cycle")
+    assert (statuses(site), site.read("sales.csv")) == ({"q1": "failed"}, "3\n4\n")
+
+
+def test_a_providers_fault_leaves_the_query_pending(site, server, plan):
+    server.script = lambda request: error(401, "who?")
+    plan(query(), query("q2", depends_on=["q1"]))
+    before = site.files()
+    ran = site.command("cycle")
+    assert (ran.code, site.files(), "the key was refused" in ran.out) == (1, before, True)
+
+
+def test_a_killed_cycle_resumes_and_repeats_nothing(site, server, plan):
+    release = threading.Event()
+    server.script = lambda request: (asked(request) == "q2" and release.wait(), model(request))[1]
+    plan(query(), query("q2", depends_on=["q1"]))
+    with site.spawn("pytest_investigate", "cycle") as process:
+        wait_until(lambda: len(server.requests) == 2)
+        assert "already running" in site.command("cycle").out
+        process.kill()
+    release.set()
+    assert statuses(site) == {"q1": "done", "q2": "running"}
+    assert site.command("cycle").code == 0
+    assert ([asked(request) for request in server.requests[2:]], state(site)["cycle_id"]) == (["q2", None], 2)
+
+
+def test_a_query_that_was_logged_but_not_marked_is_not_repeated(site, server, plan):
+    plan(query(status="running"))
+    site.write({"experiments.jsonl": experiment(cycle_id=2).strip(), "count.py": SCRIPT, "count.txt": "7"})
+    assert site.command("cycle").code == 0
+    assert ([asked(request) for request in server.requests], statuses(site)) == ([None], {"q1": "done"})
+
+
+def test_the_investigation_that_was_current_is_not_lost(site, plan):
+    other = investigation(id="I2", cycle_id=5, name="Newer")
+    site.write(
+        {"investigations.json": everything(investigation(queries=[query()]), investigation(id="I2")), "sales.csv": "1"}
+    )
+    site.write({"current_investigation.json": json.dumps(other)})
+    assert site.command("cycle").code == 0
+    assert json.loads(site.read("investigations.json"))["investigations"][1] == other
+    assert json.loads(site.read("current_investigation.json"))["id"] == "I1"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "more", "cause"),
+    [
+        (["I9"], {}, "choose from: I1"),
+        ([], {"status": "retired"}, "is retired"),
+        ([], {"status": "gone"}, "investigations[0].status"),
+        ([], {"claims": [claim(supporting_evidence=["e1"])]}, "there is no experiments.jsonl"),
+        (["--file", "shop.py"], {}, "--file"),
+    ],
+)
+def test_refusals(site, server, plan, arguments, more, cause):
+    plan(query(), **more)
+    before = site.files()
+    ran = site.command("cycle", *arguments)
+    assert (ran.code, cause in ran.out, site.files(), server.requests) == (2, True, before, [])

@@ -1,0 +1,97 @@
+"""What a verifier does through the workspace is what its verdict rests on."""
+
+import pytest
+
+from support.site import row
+
+
+@pytest.mark.parametrize(
+    ("body", "harmless", "harmful", "change"),
+    [
+        ('workspace.read("b.py", 1, 1)', {"b.py": "\nA = 1\nB = 3\n"}, {"b.py": "A = 2\nB = 2\n"}, "b.py::A changed"),
+        ('workspace.read("b.py")', {"b.py": "A = 1 # a\nB = 2\n"}, {"b.py": "A = 1\nB = 2\nC = 3\n"}, "b.py changed"),
+        ('workspace.search(r"\\bfee\\(")', {"b.py": "A = 5\n"}, {"c.py": "x = fee(1)\n"}, "c.py:1: x = fee(1)"),
+        ('workspace.search("B = ", "*.py")', {"b.py": "\nB = 2  # two\n"}, {"b.py": "def f():\n    B = 2\n"}, "search"),
+        ('workspace.files("*.txt")', {"c.py": ""}, {"c.txt": ""}, "other files match `*.txt`"),
+        ('workspace.probe("grep -c = b.py")', {"b.py": "A = 5\nB = 6\n"}, {"b.py": "A = 1\n"}, "now prints: 1"),
+        ('try: workspace.read("c.py")\nexcept FileNotFoundError: pass', {"d.py": ""}, {"c.py": ""}, "c.py now exists"),
+    ],
+)
+def test_the_footprint(site, body, harmless, harmful, change):
+    site.write({"b.py": "A = 1\nB = 2\n"})
+    site.evidence()
+    site.hook(body)
+    site.run("--update")
+    site.write(harmless)
+    assert site.run("--offline").claim["origin"] == "reused"
+    site.write(harmful)
+    claim = site.run("--offline").claim
+    assert (claim["outcome"], claim["stale"]) == ("failed", True)
+    assert change in "\n".join(claim["changes"])
+
+
+def test_what_hooks_get_back(site):
+    site.evidence()
+    site.hook(
+        """
+        assert (claim.id, claim.text, claim.level, claim.citation) == ("1", "The fee is 3%.", "source-verified", "shop.py:5")
+        assert workspace.read("shop.py", 8, 9) == "def refund(amount):\\n    return -amount\\n"
+        assert workspace.search("^RATE") == [("rates.py", 1, "RATE = 0.03")]
+        assert workspace.files("{shop,rates}.py") == ["rates.py", "shop.py"]
+        output = workspace.probe("echo a; echo b >&2; exit 3")
+        assert (output, output.exit_code) == ("a\\nb\\n", 3)
+        """
+    )
+    assert site.run().claim["note"] == "why"
+
+
+def test_a_hook_is_part_of_its_own_footprint(site):
+    site.evidence()
+    site.hook()
+    site.run("--update")
+    site.edit("conftest.py", "import json", "import json\nimport os")
+    assert site.run().claim["origin"] == "reused"
+    site.edit("conftest.py", '"why"', '"because"')
+    assert site.run().claim["origin"] == "verified"
+
+
+def test_a_varying_probe_supports_no_verdict(site):
+    site.evidence()
+    site.hook("""workspace.probe("python -c 'import uuid; print(uuid.uuid4())'")""")
+    claim = site.run().claim
+    assert (claim["verdict"], claim["outcome"], "varies from run to run" in claim["note"]) == (
+        "NOT CHECKED",
+        "failed",
+        True,
+    )
+
+
+def test_earlier_verdicts_are_out_of_sight(site):
+    site.evidence(row(1, "A marmot claim."))
+    site.write({"facts.md": "Prose about a beaver.\n\n" + site.read("facts.md")})
+    site.hook(
+        """
+        word = "mar" + "mot"
+        seen = [workspace.read("facts.md"), workspace.search(word), workspace.files()]
+        commands = ["grep -r {} .", "cat facts.md facts.lock.json r.json", "git grep {}", "git show HEAD:facts.md", "ls"]
+        seen += [workspace.probe(command.format(word)) for command in commands]
+        for trace in (word, "CONFIRMED |", "Tally", "r.html", "investigate_cache"):
+            assert trace not in str(seen), (trace, seen)
+        assert "beaver" in seen[0]
+        """
+    )
+    site.commit()
+    reports = [f"--report=r.{suffix}" for suffix in ("json", "md", "html", "sarif")]
+    assert site.run("--update", "--junitxml=junit.xml", *reports).claim["note"] == "why"
+    site.commit()
+    assert site.run("--refresh").claim["note"] == "why"
+
+
+def test_publishing_makes_nothing_stale(site):
+    site.evidence(row(1, "Only one fee( exists."), row(2, citation="facts.md:1"))
+    site.hook(
+        'workspace.search("fee"), workspace.files(), workspace.read("facts.md"), workspace.probe("grep -r fee . | wc -l")'
+    )
+    site.run("--update", "--report=r.json", "--report=r.md", "--report=r.html", "--report=r.sarif", "--junitxml=j.xml")
+    ran = site.run("--offline", "--check")
+    assert (ran.code, ran.column("origin")) == (0, ["reused", "reused"]), ran.out
