@@ -66,4 +66,4 @@ def _result(rule: str, level: str, text: str, base: str, file: str, line: int) -
 
 def _message(text: str) -> dict[str, str]:
     """Even in plain text, SARIF reads ``[a](b)`` as a link and ``{0}`` as a placeholder."""
-    return {"text": re.sub(r"([\[\]])", r"\\\1", text).replace("{", "{{").replace("}", "}}")}
+    return {"text": re.sub(r"([\[\]\\])", r"\\\1", text).replace("{", "{{").replace("}", "}}")}

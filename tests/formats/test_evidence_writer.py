@@ -24,9 +24,10 @@ PIECES += ["![a](b)", "$", "é", "x", "\t", "\u2028", " → ", section.START, se
 hostile = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=12).map("".join)
 SHAPES = {
     "plain": HEADER + row(1) + row(2),
-    "no note column": "|Claim #|Claim|Level|Citation|Verified|\n|-|-|-|-|-|\n|1|a|documented|b.py||\n|2|a|documented|b.py||",
+    "no note column": "|Claim #|Claim|Level|Citation|Verified|\n|-|-|-|-|-|\n|1|a|documented|b||\n|2|a|documented|b||",
     "no outer pipes": "Claim # | Claim | Level | Verified | Citation\n-|-|-|-|-\n1 | a | documented | | b.py\n",
-    "note first": "|Verification note|Claim #|Claim|Level|Citation|Verified|\n|-|-|-|-|-|-|\n||1|`a|b`|documented|b.py||\n",
+    "note first": "|Verification note|Claim #|Claim|Level|Citation|Verified|\n|-|-|-|-|-|-|\n"
+    "||1|`a|b`|documented|b.py||\n",
 }
 
 
@@ -35,8 +36,14 @@ def published(text, note):
     assert not file.problems
     claim = file.claims[0]
     record = Record(
-        claim=claim.text, level=claim.level, citation=claim.citation, verdict=Verdict.REFUTED,
-        note=note, by=Attribution("acme", note), run_id="r", at="2026-01-01",
+        claim=claim.text,
+        level=claim.level,
+        citation=claim.citation,
+        verdict=Verdict.REFUTED,
+        note=note,
+        by=Attribution("acme", note),
+        run_id="r",
+        at="2026-01-01",
     )
     return with_verdicts(text, {claim: record}, section.render([record], file, Tally.of([record.verdict])))
 

@@ -104,7 +104,8 @@ def test_finalize_is_called_once(site):
     site.write({"facts.md": TABLE})
     site.write(
         {
-            "conftest.py": "def pytest_investigate_finalize(results, tally):\n    print('END', [r.id for r in results], tally['confirmed'])\n"
+            "conftest.py": "def pytest_investigate_finalize(results, tally):\n"
+            "    print('END', [r.id for r in results], tally['confirmed'])\n"
         }
     )
     assert site.run().out.count("END ['facts.md::claim-1'] 1") == 1

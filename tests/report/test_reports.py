@@ -11,7 +11,10 @@ from markdown_it import MarkdownIt
 
 from support.site import row
 
-HOSTILE = "</script><img src=x onerror=\"document.title='owned'\"> a|b [x](y) {0} 100%\n::error::forged ##[error]x \x1b[2J\u202e ✓"
+HOSTILE = (
+    "</script><img src=x onerror=\"document.title='owned'\"> a|b [x](y) {0} 100%\n"
+    "::error::forged ##[error]x \x1b[2J\u202e ✓"
+)
 
 
 @pytest.fixture
@@ -120,8 +123,9 @@ def test_sarif(site, mixed):
     assert "\\[x\\](y) {{0}}" in refuted["message"]["text"]
 
 
-DRIVER = """<script>
-const shown = () => [...document.querySelectorAll("details")].filter(d => d.offsetParent).map(d => d.dataset.id.at(-1)).join("");
+DRIVER = """<script>{
+const claims = [...document.querySelectorAll("details")];
+const shown = () => claims.filter(d => d.offsetParent).map(d => d.dataset.id.at(-1)).join("");
 const seen = {all: shown(), title: document.title, foreign: document.querySelectorAll("img, summary b b").length};
 for (const box of ["#failed", "#stale", "[value=refuted]"]) {
   document.querySelector(box).click(); seen[box] = shown(); document.querySelector(box).click();
@@ -131,7 +135,7 @@ field.value = "BOLD"; field.dispatchEvent(new Event("input", {bubbles: true})); 
 seen.bar = [...document.querySelectorAll("#bar span")].map(span => span.offsetWidth);
 seen.body = document.querySelector("details[open]").innerText;
 document.body.textContent = JSON.stringify(seen);
-</script>"""
+}</script>"""
 
 
 @pytest.mark.browser
@@ -143,7 +147,8 @@ def test_the_html_page_in_a_browser(site, mixed, tmp_path):
     site.run("--report=r.html", "--investigate-run-id=r1")
     assert not re.search(r"""(src|href)=["']|@import|url\(""", site.read("r.html"))
     site.write({"r.html": site.read("r.html") + DRIVER})
-    flags = "--headless --no-sandbox --disable-gpu --no-first-run --disable-background-networking --disable-component-update"
+    flags = "--headless --no-sandbox --disable-gpu --no-first-run --disable-background-networking"
+    flags += " --disable-component-update"
     command = [
         browser,
         *flags.split(),

@@ -189,7 +189,8 @@ def test_a_fallback_onto_the_verifiers_vendor_is_attributed_and_warned_of(site, 
 
 def test_hooks_come_from_entry_points_and_not_from_conftests(site, seats):
     site.hook("raise AssertionError")
-    hook = "from pytest_investigate import *\ndef pytest_investigate_verify(claim):\n    return Finding('CONFIRMED', provider='plug', model='m')\n"
+    hook = "from pytest_investigate import *\ndef pytest_investigate_verify(claim):\n"
+    hook += "    return Finding('CONFIRMED', provider='plug', model='m')\n"
     metadata = {"METADATA": "Name: plug\nVersion: 1\n", "entry_points.txt": "[pytest11]\nplug = plug\n"}
     site.write({"lib/plug.py": hook, **{f"lib/plug-1.dist-info/{name}": text for name, text in metadata.items()}})
     site.pytester.syspathinsert(site.path / "lib")

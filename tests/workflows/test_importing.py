@@ -33,7 +33,9 @@ def test_several_tables_are_numbered_through_and_nothing_is_lost(site):
     first = table("# | Claim | Evidence | Owner", "C7 | One. | a.py | ops", "C9 | Two. |  | dev", "C10 |  | b.py | ")
     site.write(
         {
-            "audit.md": f"## A\n\n{first}\n{table('Name | Age', 'x | 1')}\n{table('Finding | Where', 'Three. | README.md')}"
+            "audit.md": "\n".join(
+                ["## A\n", first, table("Name | Age", "x | 1"), table("Finding | Where", "Three. | README.md")]
+            )
         }
     )
     ran = site.command(*IMPORT)

@@ -16,8 +16,8 @@ def test_an_update_writes_two_cells_the_section_and_the_lock(site):
     assert head == before.replace("|  |  |", "| CONFIRMED | a \\| b |")
     assert section.startswith("## Verification summary\r\n\r\nRun r1, 20")
     assert (
-        "Verifier: acme/rules, 1 claim.\r\n\r\nTally: confirmed=1; confirmed in part=0; refuted=0; unverifiable=0; not checked=1.\r\n"
-        in section
+        "Verifier: acme/rules, 1 claim.\r\n\r\n"
+        "Tally: confirmed=1; confirmed in part=0; refuted=0; unverifiable=0; not checked=1.\r\n" in section
     )
     assert (site.path / "real.md").stat().st_mode & 0o777 == 0o640
 

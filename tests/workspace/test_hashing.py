@@ -125,7 +125,10 @@ def test_a_deleted_file_is_stale_even_if_a_copy_remains(stale_after):
     assert stale_after(files | copies, citations, copies) == citations
 
 
-CLASS = 'class A(Base):\n    """Doc."""\n\n    size: int = 1\n\n    def f(self, n: int):\n        return self.g(n)\n\n    def h(self):\n        return 2\n'
+CLASS = (
+    'class A(Base):\n    """Doc."""\n\n    size: int = 1\n\n'
+    "    def f(self, n: int):\n        return self.g(n)\n\n    def h(self):\n        return 2\n"
+)
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,8 @@ def test_what_hooks_get_back(site):
     site.evidence()
     site.hook(
         """
-        assert (claim.id, claim.text, claim.level, claim.citation) == ("1", "The fee is 3%.", "source-verified", "shop.py:5")
+        assert (claim.id, claim.text) == ("1", "The fee is 3%.")
+        assert (claim.level, claim.citation) == ("source-verified", "shop.py:5")
         assert workspace.read("shop.py", 8, 9) == "def refund(amount):\\n    return -amount\\n"
         assert workspace.search("^RATE") == [("rates.py", 1, "RATE = 0.03")]
         assert workspace.files("{shop,rates}.py") == ["rates.py", "shop.py"]
@@ -73,7 +74,7 @@ def test_earlier_verdicts_are_out_of_sight(site):
         """
         word = "mar" + "mot"
         seen = [workspace.read("facts.md"), workspace.search(word), workspace.files()]
-        commands = ["grep -r {} .", "cat facts.md facts.lock.json r.json", "git grep {}", "git show HEAD:facts.md", "ls"]
+        commands = ["grep -r {} .", "cat facts.* r.json", "git grep {}", "git show HEAD:facts.md", "ls"]
         seen += [workspace.probe(command.format(word)) for command in commands]
         for trace in (word, "CONFIRMED |", "Tally", "r.html", "investigate_cache"):
             assert trace not in str(seen), (trace, seen)
@@ -90,7 +91,8 @@ def test_earlier_verdicts_are_out_of_sight(site):
 def test_publishing_makes_nothing_stale(site):
     site.evidence(row(1, "Only one fee( exists."), row(2, citation="facts.md:1"))
     site.hook(
-        'workspace.search("fee"), workspace.files(), workspace.read("facts.md"), workspace.probe("grep -r fee . | wc -l")'
+        'workspace.search("fee"), workspace.files(), workspace.read("facts.md")\n'
+        'workspace.probe("grep -r fee . | wc -l")'
     )
     site.run("--update", "--report=r.json", "--report=r.md", "--report=r.html", "--report=r.sarif", "--junitxml=j.xml")
     ran = site.run("--offline", "--check")

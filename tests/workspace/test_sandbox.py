@@ -34,8 +34,14 @@ def test_it_reads_the_repository_and_writes_its_own_folder(probe):
 
 @pytest.mark.parametrize(
     "command",
-    ["echo x >> shop.py", "touch new", "rm shop.py", "mv shop.py a", "mkdir d", "ln -s a b", "chmod 777 shop.py"]
-    + [
+    [
+        "echo x >> shop.py",
+        "touch new",
+        "rm shop.py",
+        "mv shop.py a",
+        "mkdir d",
+        "ln -s a b",
+        "chmod 777 shop.py",
         "touch shop.py",
         "python -c \"import os; os.truncate('shop.py', 0)\"",
         'ln shop.py "$TMPDIR/a"; echo >> "$TMPDIR/a"',
