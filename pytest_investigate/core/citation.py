@@ -9,7 +9,7 @@ from pytest_investigate.core.place import Place, find_places
 from pytest_investigate.core.probe import Probe, says_something
 from pytest_investigate.core.verdict import Level
 
-_ARROW = re.compile(r"\s*(?:→|⟶|⇒|-+(?:>|&gt;)|=(?:>|&gt;)|prints\b|returns\b):?\s*", re.IGNORECASE)
+_ARROW = re.compile(r"\s*(?:→|⟶|⇒|-+(?:>|&gt;)|=(?:>|&gt;)|prints\b|returns\b):?\s*[*_]*", re.IGNORECASE)
 _BREAK = re.compile(r"\s*<br\s*/?>\s*")
 _LINK = re.compile(r"\[(?:\\.|[^\]\\])*\]\(\s*(?:<([^>]+)>|([^)\s]+))[^)]*\)")
 #: "`total()` returns `3`" and "`GET /health` returns `200`" describe code; no shell could run them.
@@ -17,7 +17,7 @@ _NOT_A_COMMAND = re.compile(
     r"[\w.:]+\(.*\)|\w+(?:\.\w+)+|(?:GET|POST|PUT|PATCH|DELETE|HEAD) /.*|\S+\.\w+[:#]L?\d[\d,L–-]*"
 )
 _NODE_ID = r"[\w./-]+\.py(?:::\w+)+(?:\[[^\]]*\])?"
-_PYTEST = re.compile(rf"(?:(?:python3? -m )?pytest (?:-[qvx]+ )*)?({_NODE_ID})(?: -[qvx]+)*")
+_PYTEST = re.compile(rf"(?:(?:python3? -m )?pytest (?:-[qvx]+ )*)?({_NODE_ID}|\S+\.py)(?: -[qvx]+)*")
 _NAMES_A_TEST = re.compile(r"(?i).*::test|(?:.*/)?(?:test_[^/]*|[^/]*_test)\.py::")
 
 
@@ -46,7 +46,7 @@ def self_check(text: str, level: Level) -> Probe | None:
     if level is not Level.RUNTIME_TESTED:
         return None
     match _statements(text):
-        case [(start, end, probe)] if not text[:start].strip() and text[end:].strip() in ("", "."):
+        case [(start, end, probe)] if not text[:start].strip() and not text[end:].strip(" .*_"):
             return probe if probe.expected is not None or probe.fixture else None
     return None
 
@@ -64,8 +64,13 @@ def _statements(cell: str) -> list[tuple[int, int, Probe]]:
         fixture = None
         if expected is None and (link := _LINK.match(cell, arrow.end())):
             end, fixture = link.end(), unescape(link[1] or link[2])
-        if _PYTEST.fullmatch(command) and re.fullmatch(r"(?i)(\d+ )?passed( in \S+)?", expected or "passed"):
-            continue  # Left in the prose, where it is read as a node id.
+        tests = _PYTEST.fullmatch(command)
+        if tests and not fixture and re.fullmatch(r"(?i)(\d+ )?passed( in \S+)?", expected or "passed"):
+            if "::" in command:
+                continue  # Left in the prose, where it is read as a node id.
+            if tests[1] != command:
+                found.append((span.start, end, Probe(tests[1], is_test=True)))
+                continue
         found.append((span.start, end, Probe(command, expected, fixture)))
     return found
 

@@ -53,3 +53,4 @@ class ClaimFile:
     #: The models that wrote its claims, the latest last, and the run in which that one did.
     investigators: list[Attribution] = field(default_factory=list)
     run_id: str = ""
+    warnings: list[str] = field(default_factory=list)

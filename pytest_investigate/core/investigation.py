@@ -85,10 +85,10 @@ class Experiment(_Object):
     status: Literal["success", "failed", "inconclusive"] | None = None
     summary: str | None = None
     code_path: str | None = None
-    artifacts: list[str] | dict[str, Any] | None = None
+    artifacts: list[Any] | dict[str, Any] | None = None
     investigation_id: str | None = None
     query_id: str | None = None
-    command: str | None = None
+    command: str | list[str] | None = None
 
     @property
     def files(self) -> list[str]:
@@ -96,6 +96,7 @@ class Experiment(_Object):
         artifacts = self.artifacts.values() if isinstance(self.artifacts, dict) else self.artifacts or []
         inputs = (self.model_extra or {}).get("inputs")
         named = [self.code_path, *artifacts, *(inputs if isinstance(inputs, list) else [])]
+        named = [each.get("path") if isinstance(each, dict) else each for each in named]
         return [path for path in named if path and isinstance(path, str)]
 
 

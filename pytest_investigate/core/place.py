@@ -7,17 +7,19 @@ from urllib.parse import quote, unquote
 
 Span = tuple[int, int]
 
-_RANGE = r"L?\d{1,9}(?:(?:[-–—]|\.\.| [-–] (?=L?\d+(?:$|[`,;)])))L?\d{1,9})?(?!\d|\.\d|[^\W\d])"
+_RANGE = r"L?\d{1,9}(?:(?:[-–—]|\.\.| [-–] (?=L?\d+(?:$|[`,;.)]| \()))L?\d{1,9})?(?!\d|\.\d|[^\W\d_])"
 _RANGES = rf"{_RANGE}(?:(?:,|(?:, | and |, and )(?={_RANGE}\s*(?:$|[`,;.:()]|and\b))){_RANGE})*"
-_PATH = r"(?:[A-Za-z]:(?=[\\/]))?(?:[\w.@+~$/\\-]|(?<=/)\[[\w.]+\]|(?<=/)\(\w+\)(?=/))++"
+_PATH = r"(?:[A-Za-z]:(?=[\\/]))?(?:[\w.@+~$/\\-]|\[[\w.]+\](?=/|\.[a-z])|(?<=/)\(\w+\)(?=/))++"
+_SYMBOL = r"[\w$]+(?:(?:\.|::)[\w$]+)*"
 _PLACE = re.compile(
     r"\[(?P<label>(?:\\.|[^\[\]\\])*)\]\(\s*(?:<(?P<angled>[^>]+)>|(?P<target>[^)\s]+))[^)]*\)"
     r"|(?P<url>[a-z]++://[^\s`<>)]*[^\s`<>).,;])"
-    rf"|(?P<path>{_PATH})(?:"
-    r"::(?P<symbol>[\w$]+(?:(?:\.|::)[\w$]+)*)"
+    # These continue the previous path. What `maybe` finds could also be a port or a count.
+    rf"|(?:(?:\b(?:on|port) :|\b[Ll]ines? |(?<![\w/.-])(?=L\d)|(?<=\d), )(?P<maybe>{_RANGES}))(?![/.]\w)"
+    rf"|(?<![\w:)\]]):(?::(?P<sibling>{_SYMBOL})|(?P<more>{_RANGES}))"
+    rf"|(?P<path>{_PATH})(?:::(?P<symbol>{_SYMBOL})"
     rf"|(?:`?:|#(?=L)|: (?={_RANGES}(?:$|[`;)]))|`?,? \(?(?:[Ll]ines? |(?=L\d)))(?P<lines>{_RANGES})(?::\d+)?"
     r")?"
-    rf"|(?<![\w:)\]]):(?P<more>{_RANGES})"
 )
 _TARGET = re.compile(rf"(?P<path>[^#?]*?)(?:\?[^#]*)?(?::(?P<colon>{_RANGE})|#(?P<lines>{_RANGE})|#.*)?")
 _BLOB = re.compile(r"https?://(?:www\.)?github\.com/([^/]+/[^/]+)/blob/")
@@ -63,11 +65,19 @@ def find_places(cell: str, start: int = 0, end: int | None = None) -> Iterator[P
     for found in _PLACE.finditer(cell, start, len(cell) if end is None else end):
         if found["more"]:
             places = _with_lines(replace(previous, symbol=None), found, "more") if previous else []
-        elif found["path"]:
-            places = _written(cell, found)
+        elif found["maybe"]:
+            places = _with_lines(replace(previous, symbol=None, certain=False), found, "maybe") if previous else []
+        elif found["sibling"]:
+            places = [replace(previous, symbol=found["sibling"], lines=None, lines_at=())] if previous else []
         else:
-            places = _linked(cell, found)
-        previous = next((place for place in places if place.certain or place.lines), previous)
+            places = _written(cell, found) if found["path"] else _linked(cell, found)
+            if found["lines"] and ":" not in found[0] and found["path"].isalpha() and found["path"].islower():
+                # "and line 3" has no path of its own.
+                yield from (
+                    _with_lines(replace(previous, symbol=None, certain=False), found, "lines") if previous else ()
+                )
+                continue
+            previous = next((place for place in places if place.certain or place.lines), previous)
         yield from places
 
 
@@ -82,19 +92,21 @@ def _with_lines(place: Place, found: re.Match[str], group: str) -> list[Place]:
 
 def _written(cell: str, found: re.Match[str]) -> list[Place]:
     start, written = found.start("path"), found["path"].rstrip(".")
-    if written.startswith("_") and written.endswith("_"):  # Emphasis.
+    if written.startswith("_") and (written.endswith("_") or cell[found.end() :].startswith("_")):  # Emphasis.
         start, written = start + len(written) - len(written.lstrip("_")), written.strip("_")
     path = written.replace("\\_", "_").replace("\\", "/")
-    pointed = bool(found["lines"] or found["symbol"])
-    if not re.search(r"[^\W\d]", path) or _HOST.fullmatch(path) or cell[found.end() :].startswith("("):
+    before, after = cell[:start], cell[found.end() :]
+    if not re.search(r"[^\W\d]", path):
         return []
-    if pointed:
+    if found["lines"] or found["symbol"]:
         dotted = bool(found["lines"] and re.search(r"\.[A-Za-z]\w*$|/", path) and ":" in found[0])
-        certain = dotted or bool(_FILE_NAME.fullmatch(path))
+        certain = bool(_FILE_NAME.fullmatch(path)) or (dotted and not _HOST.fullmatch(path))
     else:
-        certain = bool(_FILE_NAME.fullmatch(path)) and not _LOOKALIKE.fullmatch(path)
-        certain &= not cell[:start].endswith("*") or cell[found.end() :].startswith("*")  # Not a glob.
-        if not certain and not re.search(r"\w[./]\w|^\.\w|^[A-Z]{4,}$", path):
+        is_glob = before.endswith("*") and not after.startswith("*")
+        # "writes output.json" names a file that need not be in the repository.
+        is_data = bool(re.fullmatch(r"[^/]*\.(?:jsonl?|csv|txt|html|xml)", path) and re.search(r"\w $", before))
+        certain = bool(_FILE_NAME.fullmatch(path)) and not (_LOOKALIKE.fullmatch(path) or is_glob or is_data)
+        if after.startswith("(") or not (certain or re.search(r"\w[./]\w|^\.\w|^[A-Z]{4,}$|^[A-Z]\w+file$", path)):
             return []
     lead = re.search(r"(?:[\w./()-]+ ){1,6}$", cell[max(0, start - 120) : start])
     at = (start, start + len(written))

@@ -39,9 +39,13 @@ def reproduces(command: str, expected: str, output: str) -> bool:
         return True
     if not _NUMBERS_LINES.search(command):
         return False
-    unnumbered = _LINE_NUMBER.sub(r"\1", output)
+    unnumbered = without_line_numbers(command, output)
     spellings = {expected, _LINE_NUMBER.sub(r"\1", expected), _FLATTENED_LINE_NUMBER.sub(r"\1", expected)}
     return any(says_something(text) and _is_run_of_lines(text, unnumbered) for text in spellings)
+
+
+def without_line_numbers(command: str, output: str) -> str:
+    return _LINE_NUMBER.sub(r"\1", output) if _NUMBERS_LINES.search(command) else output
 
 
 def _tokens(text: str) -> str:

@@ -79,6 +79,9 @@ def parse(text: str, name: str) -> Document:
         is_table = len(run) > 1 and is_delimiter(lines[run[1]])
         if _is_header(lines[run[0]]):
             _add_table(document, run)
+        elif document.tables and is_table and document.tables[-1].lines.stop == run.start:
+            document.unread.append(run)
+            document.complain(run[1], "a row of dashes ends the claim table above it; delete it")
         elif document.tables and not is_table and _are_rows(document, run):
             document.unread.append(run)
             message = "this row is cut off from its table; remove the blank line or text above it"

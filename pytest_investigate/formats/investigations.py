@@ -1,6 +1,8 @@
 """Reading and editing ``investigations.json``, ``current_investigation.json`` and their log."""
 
+import errno
 import json
+import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -26,7 +28,7 @@ from pytest_investigate.formats.reading import BOM, MEGABYTE, dotted, newline_of
 ALL, CURRENT = NAMES = ("investigations.json", "current_investigation.json")
 LOG = "experiments.jsonl"
 LOCK = "investigations.lock.json"
-_OUR_KEYS = {"claims", "query_bundle", "phenomenon", "adjudication_goal"}
+_OUR_KEYS = {"claims", "query_bundle", "phenomenon", "adjudication_goal", "hypotheses", "investigation_id"}
 
 #: New values by investigation id, then by the way down from it, with ids in place of indexes.
 Edits = Mapping[str, Mapping[tuple[str, ...], Any]]
@@ -68,13 +70,37 @@ class Notebook:
         for name, changes in edits.items():
             for entry in self.entries[name]:
                 lists = {key: getattr(entry.investigation, key) for key in ("claims", "query_bundle")}
-                indexes = {(key, each.id): i for key, items in lists.items() for i, each in enumerate(items)}
+                # The copy that does not count may use an id for another statement.
+                judged = _statements(self.entries[name][0].investigation)
+                indexes = {
+                    (key, each.id): index
+                    for key, items in lists.items()
+                    for index, each in enumerate(items)
+                    if judged.get((key, each.id)) == each.text
+                }
                 for way, value in changes.items():
                     if len(way) == 1:
                         values[entry.document.file][(*entry.at, *way)] = value
                     elif (index := indexes.get((way[0], way[1]))) is not None:
                         values[entry.document.file][(*entry.at, way[0], index, way[2])] = value
         return {self.folder / file: text.replacing(values[file]) for file, text in self.documents.items()}
+
+    def overruled(self) -> list[str]:
+        """What only the copy that does not count has, and so nobody would ever look at."""
+        notices = []
+        for winner, *losers in self.entries.values():
+            for loser in losers:
+                counts, other = winner.investigation, loser.investigation
+                tied = counts.cycle_id == other.cycle_id
+                known = _statements(counts)
+                lost = [key[1] for key in _statements(other) if key not in known]
+                lost += [f"the status {other.status}"] * (tied and other.status != counts.status)
+                if lost:
+                    notices.append(
+                        f"{counts.id} is read from {winner.document.file}, which lacks what {loser.document.file} "
+                        f"has: {', '.join(lost[:10])}. Make the two agree."
+                    )
+        return notices
 
     def made_current(self, name: str) -> dict[Path, str]:
         """Both files with ``name`` as the current investigation. The one it displaces is kept."""
@@ -97,6 +123,11 @@ class Notebook:
             dumped = json.dumps(value, indent=2, ensure_ascii=False) + "\n"
             texts[self.folder / CURRENT] = dumped.replace("\n", newline_of(entry.document.text))
         return texts
+
+
+def _statements(investigation: Investigation) -> dict[tuple[str, str], str]:
+    claims = {("claims", each.id): each.text for each in investigation.claims}
+    return claims | {("query_bundle", each.id): each.text for each in investigation.query_bundle}
 
 
 def _merged(old: Any, new: Any) -> Any:
@@ -188,6 +219,19 @@ def _read_log(notebook: Notebook) -> None:
         ]
 
 
+def append_to_log(folder: Path, record: Mapping[str, Any]) -> None:
+    """Appended and not replaced, since an agent may have the log open."""
+    with (folder / LOG).open("a+b", buffering=0) as stream:
+        stream.seek(0)
+        data = stream.read()
+        text = data.decode("utf-8-sig", "replace")
+        gap = newline_of(text) if text and not text.endswith(("\n", "\r")) else ""
+        line = (gap + json.dumps(record) + newline_of(text)).encode()
+        if stream.write(line) < len(line):
+            stream.truncate(len(data))
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), LOG)
+
+
 def read_investigations(path: Path) -> ClaimFile:
     return claim_file_of(read_notebook(path), path)
 
@@ -198,7 +242,7 @@ def claim_file_of(notebook: Notebook, path: Path) -> ClaimFile:
         answers[experiment.investigation_id, experiment.query_id].append(experiment.experiment_id)
     claims = [claim for entry, *_ in notebook.entries.values() for claim in _claims(notebook, entry, path, answers)]
     sources = {notebook.folder / name: document.text for name, document in notebook.documents.items()}
-    return ClaimFile(path, notebook.folder / LOCK, claims, notebook.problems, sources)
+    return ClaimFile(path, notebook.folder / LOCK, claims, notebook.problems, sources, warnings=notebook.overruled())
 
 
 def _claims(

@@ -43,6 +43,12 @@ def is_claim_file(path: Path) -> bool:
     return evidence.might_be_evidence(text) and evidence.parse(text, path.name).is_ours
 
 
+def is_generated(path: Path) -> bool:
+    """Whether a file is a lock or a report of ours."""
+    with path.open("rb") as stream:
+        return bool(_SIGNATURE.search(stream.read(600).decode("utf-8", "ignore")))
+
+
 def read_claim_file(path: Path) -> ClaimFile:
     if path.name in investigations.NAMES:
         return investigations.read_investigations(path)

@@ -12,7 +12,7 @@ from pytest_investigate.core.text import shorten
 
 #: Providers send these as 429 or 400, and no amount of waiting helps.
 _OUT_OF_MONEY = re.compile(
-    r"(?i)insufficient_quota|spend(?:ing)?[_ ]?limit|usage[_ ]limit|credit[_ ]balance|\bcredits\b|current quota"
+    r"(?i)insufficient_quota|spend(?:ing)?[_ ]?limit|usage[_ ]limit|credit[_ ]balance|current quota"
 )
 _BAD_KEY = re.compile(r"(?i)(?:incorrect|invalid)[_ ](?:x-)?api[_ -]key")
 
@@ -56,7 +56,9 @@ def _of_status(status: int, body: Any, headers: Any) -> Fault:
     detail = body.get("error", body) if isinstance(body, dict) else body
     text = detail.get("message") if isinstance(detail, dict) else detail
     message = f"HTTP {status}: {str(text or json.dumps(body))[:2000]}"
-    if status == 402 or (status in (400, 403, 429) and _OUT_OF_MONEY.search(json.dumps(body))):
+    # xAI only mentions credits, but so may a rate limit that says when to come back.
+    no_credits = "credits" in message and "retry-after" not in headers
+    if status == 402 or (status in (400, 403, 429) and (no_credits or _OUT_OF_MONEY.search(json.dumps(body)))):
         return SeatClosed(f"the quota is spent ({message})")
     if status == 401 or (status in (400, 403) and _BAD_KEY.search(json.dumps(body))):
         return SeatClosed(f"the key was refused ({message})")

@@ -39,6 +39,11 @@ class Line:
             self.closed = f"{seat.key_env} holds characters that no key has; set it again"
 
     @property
+    def cause(self) -> str:
+        """Why it is closed, without the provider's own words: the run's one warning has those."""
+        return self.closed.partition(" (HTTP")[0]
+
+    @property
     def adapter(self) -> Adapter:
         with self._connecting:
             self._adapter = self._adapter or _connect(self.seat)
@@ -63,7 +68,7 @@ class Line:
                 message = f"still rate-limited or overloaded at the deadline ({message})"
             if starved or isinstance(fault, SeatClosed) or self._hiccups >= _HICCUPS_IN_A_ROW:
                 self.closed = self.closed or message
-            raise (SeatDown if isinstance(fault, SeatDown) else Fault)(self.closed or message) from None
+            raise (SeatDown(self.cause or message) if isinstance(fault, SeatDown) else Fault(message)) from None
 
     def _attempt(self, system: str, tools: Sequence[ToolSpec], history: list[Any]) -> bytes:
         if self.closed:

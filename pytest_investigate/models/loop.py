@@ -60,7 +60,7 @@ class Models:
                 line = self._lines.setdefault(each.name, Line(each, self.meter, self.seats.secrets))
             try:
                 if line.closed:
-                    raise SeatDown(line.closed)
+                    raise SeatDown(line.cause)
                 value, models = self._converse(line, make_task())
             except Fault as fault:
                 failures.append(f"seat {each.name}: {fault}")

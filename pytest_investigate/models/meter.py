@@ -2,6 +2,7 @@
 
 import threading
 from collections import defaultdict
+from pathlib import Path
 
 from pytest_investigate.core.errors import Fault
 from pytest_investigate.core.finding import Usage
@@ -11,7 +12,8 @@ _PRICED_PROVIDERS = {"anthropic": "anthropic", "openai": "openai", "xai": "x-ai"
 
 
 class Meter:
-    def __init__(self, max_requests: int | None) -> None:
+    def __init__(self, max_requests: int | None, ledger: Path | None = None) -> None:
+        self._ledger = ledger
         self._limit = max_requests
         self._requests = 0
         self._turns: dict[tuple[str, str], list[Tokens]] = defaultdict(list)
@@ -23,9 +25,17 @@ class Meter:
         with self._lock:
             if self.stopped.is_set():
                 raise Fault("the run was stopped")
-            if self._limit is not None and self._requests >= self._limit:
+            if self._limit is not None and self._ticket() > self._limit:
                 raise Fault("the run has used its `max_requests`; raise it in investigate.yaml, or run again")
             self._requests += 1
+
+    def _ticket(self) -> int:
+        """This request's number. Appending is atomic, so processes that share a ledger get different ones."""
+        if not self._ledger:
+            return self._requests + 1
+        with self._ledger.open("ab", buffering=0) as stream:
+            stream.write(b".")
+            return stream.tell()
 
     def record(self, provider: str, model: str, tokens: Tokens) -> None:
         with self._lock:

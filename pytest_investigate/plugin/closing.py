@@ -53,7 +53,8 @@ class Closing:
         order = {name: index for index, name in enumerate(run.dossiers)}
         results = sorted(run.results.values(), key=lambda each: (order.get(each.file, 0), each.location, each.line))
         self._report = report = RunReport(run.options.run_id, results, usage=run.usage())
-        report.warnings += [*run.closures(), *self._idle_waivers()]
+        report.warnings += [*run.warnings, *run.closures(), *self._idle_waivers()]
+        report.warnings += [warning for dossier in run.dossiers.values() for warning in dossier.file.warnings]
         if not self._interrupted:
             self._publish(report)
             self._require_a_verifier(report)

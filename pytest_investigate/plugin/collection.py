@@ -1,14 +1,19 @@
 """Leading pytest to the claim files, wherever they are, and to nothing else that it would not collect."""
 
 from collections.abc import Generator
+from fnmatch import fnmatch
 from pathlib import Path
 
 import pytest
 
-from pytest_investigate.plugin.discovery import arguments
+from pytest_investigate.plugin.discovery import ENTERED, arguments
 from pytest_investigate.plugin.nodes import ClaimFileNode, ClaimItem
 from pytest_investigate.plugin.run import Run
 from pytest_investigate.plugin.schedule import Schedule
+
+
+def _is_passed_over(folder: Path) -> bool:
+    return any(fnmatch(folder.name, pattern) for pattern in ENTERED)
 
 
 class Collection:
@@ -26,7 +31,7 @@ class Collection:
             way = [*reversed(path.parents), path]
             if reached := [index for index, step in enumerate(way) if step in starts]:
                 rest = way[reached[-1] + 1 : -1]
-                hidden = next((index for index, step in enumerate(rest) if step.name.startswith(".")), len(rest))
+                hidden = next((index for index, step in enumerate(rest) if _is_passed_over(step)), len(rest))
                 self._detours.update(rest[hidden:])
             else:
                 # A folder and not its files, since pytest lists a folder anew for each file argument.

@@ -12,9 +12,12 @@ from pathspec import GitIgnoreSpec
 from pytest_investigate.core.errors import UsageError
 from pytest_investigate.formats import evidence, investigations
 from pytest_investigate.formats.config import SETTINGS_FILE
-from pytest_investigate.formats.recognition import is_claim_file
+from pytest_investigate.formats.recognition import is_claim_file, is_generated
 from pytest_investigate.plugin.run import Run
 from pytest_investigate.workspace.listing import list_files
+
+#: Defaults of ``norecursedirs`` that do not apply to claim files. Coding agents keep notes in dotted folders.
+ENTERED = (".*", "build", "dist")
 
 
 def arguments(config: pytest.Config) -> list[Path]:
@@ -56,8 +59,7 @@ def _below(run: Run, start: Path) -> Iterator[Path]:
     here = config.invocation_params.dir
     ignored = {Path(os.path.abspath(here / each)) for each in config.getoption("ignore") or ()}
     globs = [os.path.abspath(here / each) for each in config.getoption("ignore_glob") or ()]
-    # pytest skips hidden folders by default, but that is where coding agents keep their notes.
-    skipped = [pattern for pattern in config.getini("norecursedirs") if pattern != ".*"]
+    skipped = [pattern for pattern in config.getini("norecursedirs") if pattern not in ENTERED]
 
     @cache
     def is_ignored(path: Path) -> bool:
@@ -90,7 +92,16 @@ def _below(run: Run, start: Path) -> Iterator[Path]:
         return True
 
     names = run.project(top).repository.listed if start == top else list_files(start, run.options.environ)
+    present = {name.rpartition(".")[0] for name in names if name.lower().endswith(evidence.SUFFIXES)}
     for name in names:
+        orphan = name.endswith(".lock.json") and name.removesuffix(".lock.json") not in present
+        if (
+            orphan
+            and not name.endswith(investigations.LOCK)
+            and is_selected(start / name)
+            and is_generated(start / name)
+        ):
+            run.warnings.append(f"{run.name_of(start / name)} has no evidence file; rename it to match, or delete it.")
         if name.lower().endswith(evidence.SUFFIXES) or name.rpartition("/")[2] in investigations.NAMES:
             path = start / name
             if not is_ignored(path) and is_selected(path) and is_claim_file(path):

@@ -3,7 +3,9 @@
 Workers may be on other machines, so everything travels as plain data and nothing through the disk.
 """
 
-from collections.abc import Generator, Iterator
+import json
+import tempfile
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from functools import cache
@@ -49,7 +51,9 @@ class Worker:
         report = yield
         run = self._run
         if run.results or run.errors:
-            report.investigate = _parcels().dump_json((list(run.results.values()), run.errors))  # type: ignore[attr-defined]
+            # Not pydantic's own JSON, which refuses the half characters that file names and users' JSON can hold.
+            parcel = [[asdict(each) for each in items] for items in (run.results.values(), run.errors)]
+            report.investigate = json.dumps(parcel)  # type: ignore[attr-defined]
             run.results, run.errors = {}, []
         return report
 
@@ -63,6 +67,15 @@ class Controller:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._workers = 0
+        self._ledger = ""
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_setupnodes(self, specs: Sequence[Any]) -> None:
+        """Workers on this machine can count their requests together."""
+        if all(spec.popen and not spec.via for spec in specs):
+            folder = tempfile.TemporaryDirectory(prefix="investigate-")
+            self._run.config.add_cleanup(folder.cleanup)
+            self._ledger = folder.name
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
@@ -71,6 +84,7 @@ class Controller:
         share = (min(self._workers, count), count)
         self._workers += 1
         node.workerinput.update(
+            investigate_ledger=self._ledger,
             investigate_run_id=self._run.options.run_id,
             investigate_share=share,
             investigate_dist=self._run.config.getoption("dist"),
@@ -79,7 +93,7 @@ class Controller:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if not (parcel := report.__dict__.pop("investigate", None)):
             return
-        results, errors = _parcels().validate_json(parcel)
+        results, errors = _parcels().validate_python(json.loads(parcel))
         self._run.errors += errors
         for result in results:
             self._run.results[result.id] = result

@@ -22,6 +22,7 @@ class Run:
         #: What the items came to, by node id. Under xdist the controller has them all.
         self.results: dict[str, Result] = {}
         self.errors: list[RunError] = []
+        self.warnings: list[str] = []
         #: What xdist's workers spent, and the seats that they gave up.
         self.remote_usage = Usage()
         self.remote_warnings: list[str] = []

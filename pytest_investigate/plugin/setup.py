@@ -64,6 +64,7 @@ def _options(config: pytest.Config) -> Options:
         update=bool(given("update") or given("relocate")),
         relocate=bool(given("relocate")),
         share=worker.get("investigate_share", (0, 1)),
+        ledger=worker.get("investigate_ledger", ""),
     )
 
 
@@ -72,6 +73,6 @@ def _report_paths(config: pytest.Config) -> list[Path]:
     for path in paths:
         if path.suffix.lower() not in RENDERERS or path.is_dir():
             raise UsageError(f"--investigate-report: {path.name} must be a file that ends in {', '.join(RENDERERS)}")
-        if path.is_file() and (is_claim_file(path) or path.name.endswith(".lock.json")):
+        if path.name.endswith(".lock.json") or is_claim_file(path):
             raise UsageError(f"--investigate-report: {path.name} holds claims or verdicts, and is not overwritten")
     return paths

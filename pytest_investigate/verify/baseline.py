@@ -1,5 +1,6 @@
 """Staleness from git, for a verdict that stands in a file and in no lock."""
 
+import re
 import threading
 from contextlib import suppress
 from functools import cached_property
@@ -19,7 +20,8 @@ from pytest_investigate.workspace.source import decode
 
 
 def _words(claim: Claim) -> tuple[str, ...]:
-    return claim.text, claim.level, claim.citation
+    """Without their formatting, so that adding backticks does not renew a verdict."""
+    return tuple(re.sub(r"[\s`*]", "", words) for words in (claim.text, claim.level, claim.citation))
 
 
 class Baseline:

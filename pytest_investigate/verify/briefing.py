@@ -33,6 +33,10 @@ def brief(dossier: Dossier, claim: Claim, exhibits: Exhibits, display: Display) 
         parts.append(f"Level, as its author gives it: {claim.level}\nCitation: {claim.citation}")
     if claim.access:
         parts.append(block("guidance", claim.access, "from the author, on how to reach the evidence"))
+    parts += [
+        f"The code that stood at {place} was changed or removed. What is there now may be unrelated to the claim."
+        for place in exhibits.lost
+    ]
     shown: dict[Source, set[int]] = defaultdict(set)
     parts += _cited(claim, exhibits, display, shown)
     parts += _definitions(exhibits, display, shown)
@@ -55,7 +59,7 @@ def _surroundings(spot: Spot, *, documented: bool) -> set[int]:
     source, lines = spot.source, spot.lines or (1, len(spot.source.lines))
     cited = set(range(lines[0], lines[1] + 1))
     if not source.outline:
-        return cited.union(*(source.headings(number) for number in source.filled(lines)[:1]))
+        return cited.union(source.in_context(filled) if (filled := source.filled(lines)) else ())
     for unit, extent in source.outline.units_at(lines):
         numbers = _numbers(unit, shell=extent == "shell", documented=documented)
         cited |= {n for n in numbers if lines[0] - _CONTEXT <= n <= lines[1] + _CONTEXT or 0 <= n - unit.lines[0] < 3}

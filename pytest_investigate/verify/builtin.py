@@ -1,5 +1,6 @@
 """The checks that need no model: does each probe still print what was recorded?"""
 
+import re
 from collections.abc import Sequence
 
 from pytest_investigate.core.finding import BUILTIN, Finding
@@ -16,6 +17,8 @@ def check(trials: Sequence[Trial], *, self_checking: bool) -> Finding | None:
         else:
             expected = shorten(failed.expected or "", 200)
             note = f"The probe does not reproduce: it prints {_quoted(printed)}, not {_quoted(expected)}."
+        if re.search("PermissionError|Permission denied|Operation not permitted", failed.output):
+            note += " It was refused a permission, which may be the sandbox's doing."
         return _finding(Verdict.REFUTED, note, failed.output[:1000].strip())
     if not any(trial.reproduced for trial in trials):
         return None

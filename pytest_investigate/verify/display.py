@@ -52,10 +52,12 @@ class Display:
     def output(self, command: str, output: Output, *, own: bool = False) -> str:
         text = cut(output.rstrip(), _OUTPUT_LIMIT) or "[no output]"
         status = f"[exit code {output.exit_code}]"
-        # A model that echoes a sentence has not found evidence for it.
-        echoed = own and re.match(r"\s*(?:echo|printf)\b[^|$`;&]*$", command)
-        if not echoed:
-            self.evidence(f"{text}\n{status}")
+        # A model that makes a command print its own sentence has not found evidence for it.
+        dictated = own and not re.search(r"\b(?:[ef]?grep|rg)\b", command)
+        lines = [
+            line for line in text.split("\n") if not (dictated and len(line.split()) > 2 and line.strip() in command)
+        ]
+        self.evidence("\n".join([*lines, status]))
         return f"{text}\n{status}"
 
     def checked_quotes(self, quotes: Sequence[str]) -> list[str]:

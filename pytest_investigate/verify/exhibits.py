@@ -1,20 +1,24 @@
 """What a claim's citation points at today."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from urllib.parse import unquote
 
 from pytest_investigate.core.citation import parse_citation, self_check
 from pytest_investigate.core.claim import Claim
-from pytest_investigate.core.errors import Refused
+from pytest_investigate.core.errors import Fault, Refused
 from pytest_investigate.core.footprint import Anchor, Code, Dependency, Ran, Record, Text
 from pytest_investigate.core.place import Place, rewrite
 from pytest_investigate.core.probe import Probe, reproduces
+from pytest_investigate.core.text import shorten
 from pytest_investigate.verify.project import Dossier
 from pytest_investigate.workspace import fingerprints
 from pytest_investigate.workspace.definitions import Definition
 from pytest_investigate.workspace.places import Spot, find_file, resolve
 from pytest_investigate.workspace.probes import Output
+
+_MISSING_INPUT = re.compile(r"(?m)^[\w-]+: .*: No such file or directory.*")
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,8 @@ class Trial:
 class Exhibits:
     spots: dict[Place, Spot] = field(default_factory=dict)
     broken: list[str] = field(default_factory=list)
+    #: The places whose code could not be found again, so that other code may stand there now.
+    lost: list[Place] = field(default_factory=list)
     trials: list[Trial] = field(default_factory=list)
     #: What the cited lines name, in order. Only a verifier needs these.
     definitions: dict[Definition, None] = field(default_factory=dict)
@@ -59,13 +65,17 @@ def _expected(dossier: Dossier, probe: Probe) -> str | None:
 def try_probe(dossier: Dossier, probe: Probe) -> Trial:
     prober = dossier.project.prober
     if probe.is_test:
-        path, _, name = probe.command.partition("::")
+        path, colons, name = probe.command.partition("::")
         source = find_file(dossier.project.repository, Place(path), dossier.folder)
-        output = prober.run_test(f"{source.path}::{name}")
+        output = prober.run_test(source.path + colons + name)
         return Trial(probe, None, output, output.exit_code == 0)
     expected = _expected(dossier, probe)
     output = prober.run(probe.command, cited=True)
-    return Trial(probe, expected, output, None if expected is None else reproduces(probe.command, expected, output))
+    reproduced = None if expected is None else reproduces(probe.command, expected, output)
+    # `grep -r x gone | wc -l` prints 0 as well.
+    if reproduced and (missing := _MISSING_INPUT.search(output)) and "No such file" not in (expected or ""):
+        raise Fault(f"the probe `{shorten(probe.command, 100)}` could not read its input: {missing[0]}")
+    return Trial(probe, expected, output, reproduced)
 
 
 def _anchored(claim: Claim, earlier: Record | None) -> Iterator[tuple[Place, Anchor | None]]:
@@ -83,6 +93,8 @@ def locate(dossier: Dossier, claim: Claim, earlier: Record | None) -> Exhibits:
     project, exhibits = dossier.project, Exhibits()
     for place, anchor in _anchored(claim, earlier):
         spot = project.tracker.follow(anchor, place, earlier.footprint) if anchor and earlier else None
+        if anchor and not spot:
+            exhibits.lost.append(place)
         try:
             spot = spot or resolve(project.repository, place, dossier.folder)
         except Refused as refusal:

@@ -1,5 +1,6 @@
 """The experiments of an investigation as evidence."""
 
+import glob
 import json
 import os
 import posixpath
@@ -9,12 +10,16 @@ from pathlib import Path
 from pytest_investigate.core.footprint import Absent, Logged
 from pytest_investigate.core.investigation import Experiment
 from pytest_investigate.core.text import digest
+from pytest_investigate.formats.investigations import LOG
 from pytest_investigate.verify.project import Dossier
+from pytest_investigate.workspace.modules import imported_files
 from pytest_investigate.workspace.places import Spot
 from pytest_investigate.workspace.recorder import Recorder
 from pytest_investigate.workspace.source import Source
 
 _FILES_OF_A_FOLDER = 200
+_MODULES = 20
+_LITERAL = re.compile(r"""(["'])([^"'\n]{2,200})\1""")
 
 
 def logged(experiment: Experiment) -> Logged:
@@ -23,36 +28,60 @@ def logged(experiment: Experiment) -> Logged:
 
 
 def files_of(dossier: Dossier, experiment: Experiment) -> dict[str, Source | None]:
-    """The files that an experiment names, and the data that its code or command names in turn."""
+    """The files that an experiment names, the modules that its code imports, and the data that these name.
+
+    None stands for a named file that is missing.
+    """
     repository = dossier.project.repository
     found: dict[str, Source | None] = {}
-
-    def add(written: str, *, required: bool) -> None:
-        paths = [posixpath.normpath(posixpath.join(folder, written)) for folder in (dossier.folder, "")]
-        paths = [Path(os.path.relpath(path, repository.root)).as_posix() if path[0] == "/" else path for path in paths]
-        for path in paths:
-            if required and path != "." and not path.startswith("..") and os.path.isdir(repository.root / path):
-                inside = sorted(each for each in (repository.root / path).rglob("*") if each.is_file())
-                for each in inside[:_FILES_OF_A_FOLDER]:
-                    add(str(each), required=False)
-                return
-            repository.admit(path)
-            if source := repository.source(path):
-                found[path] = source
-                return
-        if required:
-            found[paths[0]] = None
-
     for written in experiment.files:
-        add(written, required=True)
-    code = next(iter(found.values()), None) if experiment.code_path else None
-    literals = re.findall(r"""["']([\w./ -]{1,200}\.\w+)["']""", code.text if code else "")
-    for written in dict.fromkeys([*literals, *re.findall(r"[\w./-]+\.\w+", experiment.command or "")]):
-        add(written, required=False)
-        # As in `Path(__file__).parent / "data" / "orders.csv"`.
-        if len(namesakes := repository.by_name.get(posixpath.basename(written), [])) == 1:
-            add(str(repository.root / namesakes[0]), required=False)
+        missing = {posixpath.normpath(posixpath.join(dossier.folder, written)): None}
+        found |= _matching(dossier, written, pattern=False) or missing
+    scripts = [source for source in list(found.values())[:1] if source and experiment.code_path]
+    for script in scripts:
+        scripts += [each for each in imported_files(repository, script) if each not in scripts][
+            : _MODULES - len(scripts)
+        ]
+    found |= {script.path: script for script in scripts}
+    command = experiment.command or ""
+    mentions = [word for word in (command.split() if isinstance(command, str) else command) if "." in word]
+    mentions += [each[2] for script in scripts for each in _LITERAL.finditer(script.text)]
+    own = (f"{dossier.path}/", *(f"{script.path}/" for script in scripts[:1]))
+    for written in dict.fromkeys(mentions):
+        pattern = re.sub(r"\{[^}]*\}|%[sd]", "*", written.rpartition("=")[2])
+        folders = (posixpath.normpath(posixpath.join(base, pattern)) + "/" for base in (dossier.folder, ""))
+        # The folders of the log and of the script hold every other experiment too.
+        if not re.search(r"\w\w", pattern) or any(path.startswith(each) for each in folders for path in own):
+            continue
+        found |= _matching(dossier, written, pattern=False) or _matching(dossier, pattern, pattern=True)
+        # As in `Path(__file__).parent / "orders.csv"`.
+        if len(namesakes := repository.by_name.get(posixpath.basename(written), [])) == 1 and "." in written:
+            found |= _matching(dossier, str(repository.root / namesakes[0]), pattern=False)
     return found
+
+
+def _matching(dossier: Dossier, written: str, *, pattern: bool) -> dict[str, Source]:
+    """From the log's folder or else the root. These files are readable even if git ignores them."""
+    repository = dossier.project.repository
+    for base in (repository.root / dossier.folder, repository.root):
+        target = os.path.normpath(os.path.join(glob.escape(str(base)) if pattern else base, written))
+        if "\0" in written or not Path(target).is_relative_to(
+            glob.escape(str(repository.root)) if pattern else repository.root
+        ):
+            continue
+        if pattern:
+            paths = glob.glob(target, recursive=True) if re.search(r"[*?].*[./]\w|/[*?]", written) else []
+        else:
+            paths = glob.glob(f"{glob.escape(target)}/**", recursive=True) if os.path.isdir(target) else [target]
+        found = {}
+        for path in sorted(filter(os.path.isfile, paths))[:_FILES_OF_A_FOLDER]:
+            name = Path(path).relative_to(repository.root).as_posix()
+            if "__pycache__" not in name and not (name.endswith(LOG) and len(paths) > 1):
+                repository.admit(name)
+                found.update({name: source} if (source := repository.source(name)) else {})
+        if found:
+            return found
+    return {}
 
 
 def rest_on(dossier: Dossier, experiment: Experiment, recorder: Recorder) -> None:

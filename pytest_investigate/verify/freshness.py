@@ -37,9 +37,9 @@ def changes(dossier: Dossier, claim: Claim, record: Record) -> list[str]:
     """Empty while the verdict holds. Raises a Fault if only a probe could tell, and it cannot be run."""
     if is_untouched(dossier, claim, record):
         return []
-    found = list(_of_the_claim(dossier, claim, record))
-    # Experiments first, since they make their files readable; probes last, and only if they can matter.
-    for dependency in sorted(record.footprint, key=lambda each: {Logged: 0, Ran: 2}.get(type(each), 1)):
+    found = [*_of_the_claim(dossier, claim, record), *_new_data(dossier, claim, record)]
+    # Probes last, and only if they can still matter.
+    for dependency in sorted(record.footprint, key=lambda each: isinstance(each, Ran)):
         if found and isinstance(dependency, Ran):
             break
         try:
@@ -61,6 +61,14 @@ def _of_the_claim(dossier: Dossier, claim: Claim, record: Record) -> Iterator[st
             yield "a query of the claim finished or changed, or its role, phenomenon or goal did"
         seen = {each.id for each in record.footprint if isinstance(each, Logged)}
         yield from (f"experiment {name} is new evidence" for name in inquiry.bearing if name not in seen)
+
+
+def _new_data(dossier: Dossier, claim: Claim, record: Record) -> Iterator[str]:
+    seen = {each.path for each in record.footprint if isinstance(each, Code | Text | Absent)}
+    log = (claim.inquiry and claim.inquiry.log) or {}
+    for name in [each.id for each in record.footprint if isinstance(each, Logged) and each.id in log]:
+        paths = experiments.files_of(dossier, log[name])
+        yield from (f"experiment {name} now involves {path}" for path in paths if path not in seen)
 
 
 def _cites_the_same(dossier: Dossier, claim: Claim, record: Record) -> bool:
@@ -102,7 +110,6 @@ def _of_dependency(dossier: Dossier, claim: Claim, dependency: Dependency) -> st
             experiment = (claim.inquiry.log or {}).get(name) if claim.inquiry else None
             if experiment is None:
                 return f"experiment {name} is gone"
-            experiments.files_of(dossier, experiment)
             return None if experiments.logged(experiment) == dependency else f"experiment {name} changed"
         case Ran():
             return _of_probe(dossier, claim, dependency)

@@ -15,6 +15,7 @@ from pytest_investigate.core.text import shorten
 from pytest_investigate.core.verdict import Verdict
 from pytest_investigate.verify.exhibits import Exhibits
 from pytest_investigate.verify.project import Dossier
+from pytest_investigate.workspace.definitions import named_definitions
 from pytest_investigate.workspace.recorder import Recorder, Workspace
 
 
@@ -102,7 +103,7 @@ def check_experiment_ids(claim: Claim, names: Sequence[str]) -> None:
 
 
 def own_code(dossier: Dossier, hook: pluggy.HookCaller, recorder: Recorder) -> None:
-    """A hook's verdict rests on the hook too, where that lies in the repository."""
+    """A hook's verdict rests on the hook and the helpers beside it, where these lie in the repository."""
     repository = dossier.project.repository
     for each in user_hooks(hook):
         code = getattr(inspect.unwrap(each.function), "__code__", None)
@@ -111,3 +112,6 @@ def own_code(dossier: Dossier, hook: pluggy.HookCaller, recorder: Recorder) -> N
             if code and source and source.outline:
                 for unit, extent in source.outline.units_at((code.co_firstlineno, code.co_firstlineno)):
                     recorder.saw_unit(source, unit, extent)
+                    for home, helper in named_definitions(repository, source, unit.lines):
+                        if helper.is_function and home is source:
+                            recorder.saw_unit(home, helper, "whole")

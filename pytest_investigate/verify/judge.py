@@ -9,7 +9,7 @@ from pytest_investigate.core.citation import self_check
 from pytest_investigate.core.claim import Claim
 from pytest_investigate.core.errors import Fault, ProbesUnavailable, Refused
 from pytest_investigate.core.finding import Attribution, Finding, same_vendor_warning
-from pytest_investigate.core.footprint import Record
+from pytest_investigate.core.footprint import Absent, Record
 from pytest_investigate.core.result import Origin, Result
 from pytest_investigate.core.text import cut, redact, shorten
 from pytest_investigate.core.verdict import Verdict, is_weaker
@@ -228,6 +228,8 @@ class Judge:
             result.regressed_from = locked.verdict
         if warning := same_vendor_warning(self.dossier.file.investigators, record.by):
             result.warnings += (warning,)
+        if claim.inquiry and (missing := [each.path for each in record.footprint if isinstance(each, Absent)]):
+            result.warnings += (f"{result.id} was judged without {', '.join(missing)}, which could not be read.",)
         if result.role == "alternative_explanation" and record.verdict is Verdict.CONFIRMED:
             result.warnings += (f"{result.id}: a rival explanation is supported: {shorten(claim.text, 200)}",)
 

@@ -13,6 +13,7 @@ from pytest_investigate.core.claim import ClaimFile
 from pytest_investigate.core.errors import FormatError, UsageError
 from pytest_investigate.core.footprint import Record
 from pytest_investigate.core.settings import Tier
+from pytest_investigate.core.text import digest
 from pytest_investigate.formats.cache import Cache
 from pytest_investigate.formats.config import load_settings
 from pytest_investigate.formats.lock import read_lock
@@ -48,6 +49,8 @@ class Options:
     keep_cache: bool = True
     #: This process's number, and how many processes share ``max_requests``.
     share: tuple[int, int] = (0, 1)
+    #: A folder in which those processes keep one count, if they can all reach it.
+    ledger: str = ""
     #: Copied at the start, since tests patch the environment while claims are being verified.
     environ: Mapping[str, str] = field(default_factory=lambda: dict(os.environ), repr=False)
 
@@ -61,9 +64,10 @@ class Project:
         self.seats = Seats(self.settings, self.settings.tier or options.default_tier, options.environ)
         index, count = options.share
         limit = self.settings.max_requests
-        if limit is not None:
+        ledger = Path(options.ledger, digest(str(root))) if options.ledger else None
+        if limit is not None and not ledger:
             limit = len(range(index, limit, count)) if index < count else 0
-        self.models = Models(self.seats, Meter(limit))
+        self.models = Models(self.seats, Meter(limit, ledger))
         self.look_again()
 
     def look_again(self) -> None:

@@ -95,7 +95,7 @@ def run_query(
         "artifacts": [output.as_posix()],
         "investigation_id": investigation.id,
         "query_id": query.id,
-        "command": shlex.join(["python", Path(dossier.folder, script).as_posix()]),
+        "command": "PYTHONPATH=. " + shlex.join(["python", Path(dossier.folder, script).as_posix()]),
         "cycle_id": investigation.cycle_id + 1,
         "investigator": {key: value for key in ("provider", "model", "vendor", "route") if (value := getattr(by, key))},
     }

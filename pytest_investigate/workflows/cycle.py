@@ -3,7 +3,6 @@
 The files are the only state. Each step is written as it happens, so a killed cycle resumes.
 """
 
-import json
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import partial
 from pathlib import Path
@@ -11,14 +10,13 @@ from typing import Any
 
 from filelock import Timeout
 
-from pytest_investigate.core.errors import Fault, FormatError, UsageError
+from pytest_investigate.core.errors import Fault, FormatError, InvestigateError, UsageError
 from pytest_investigate.core.files import mutex, replace_files
 from pytest_investigate.core.finding import Attribution, same_vendor_warning
 from pytest_investigate.core.investigation import Investigation, Query
 from pytest_investigate.core.result import RunError, RunReport
 from pytest_investigate.core.text import plural, shorten
-from pytest_investigate.formats.investigations import LOCK, LOG, Notebook, read_notebook
-from pytest_investigate.formats.reading import newline_of
+from pytest_investigate.formats.investigations import CURRENT, LOCK, LOG, Notebook, append_to_log, read_notebook
 from pytest_investigate.models.seats import Seat
 from pytest_investigate.verify.pool import Pool
 from pytest_investigate.verify.project import Dossier, Project
@@ -79,6 +77,10 @@ class Cycle:
     def _check_start(self) -> None:
         if problems := Dossier(self._project, self._path, self._name).file.problems:
             raise FormatError(*problems)
+        if overruled := self._notebook.overruled():
+            raise UsageError(overruled[0])
+        if self._path.with_name(CURRENT).exists() and CURRENT not in self._notebook.documents:
+            raise UsageError(f"{CURRENT} holds something else than an investigation, and would be replaced; move it")
         if self._notebook.log is not None or not any(q.status in _UNFINISHED for q in self._investigation.query_bundle):
             return
         for each in (entry.investigation for entries in self._notebook.entries.values() for entry in entries):
@@ -91,11 +93,10 @@ class Cycle:
         """The log comes first, so that a query is never done without its record."""
         with mutex(self._path.with_name(LOCK)):
             if record:
-                log = self._path.with_name(LOG)
-                text = log.read_bytes().decode() if log.exists() else ""
-                gap = newline_of(text) if text.strip("\ufeff") and not text.endswith(("\n", "\r")) else ""
-                replace_files({log: text + gap + json.dumps(record) + newline_of(text)})
+                append_to_log(self._path.parent, record)
             notebook = self._read()
+            if self._id not in notebook.entries:
+                raise InvestigateError(f"investigation {self._id} was removed from {self._name} during the cycle")
             texts = notebook.edited({self._id: values})
             replace_files({path: text for path, text in texts.items() if text != notebook.documents[path.name].text})
             self._notebook = self._read()
@@ -172,6 +173,13 @@ class Cycle:
             self._move(query, "pending", str(fault))
             return
         self._investigators.append(Attribution(**record["investigator"]))
+        now = [
+            each for entry in self._read().entries.get(self._id, [])[:1] for each in entry.investigation.query_bundle
+        ]
+        if (query.id, query.text) not in [(each.id, each.text) for each in now]:
+            self._report.errors.append(RunError(f"query {query.id} was edited while it ran"))
+            self._set({("query_bundle", query.id, "status"): "pending"}, record | {"query_id": None})
+            return
         status = "done" if record["status"] == "success" else "failed"
         self._move(query, status, record["summary"], record, record["experiment_id"])
         if status == "failed":

@@ -39,7 +39,7 @@ def draft_files(project: Project, brief: Brief, answer: Answer, by: Attribution)
     depth = "#" if brief.existing else ""
     body = [f"{depth}# {escape_prose(squeeze(brief.question))}", ""]
     for paragraph in re.split(r"\n\s*\n", answer.text):
-        body += [_paragraph(paragraph), ""]
+        body += ["<br>".join(_paragraph(line) for line in paragraph.split("\n")), ""]
     body += [*format_table([*evidence.REQUIRED, evidence.NOTE], rows), "", f"{depth}## Not checked", ""]
     body += [f"- {_paragraph(each)}" for each in answer.not_checked] or ["The investigator named nothing."]
 
@@ -49,9 +49,10 @@ def draft_files(project: Project, brief: Brief, answer: Answer, by: Attribution)
     head, tail = "".join(document.lines[:at]), "".join(document.lines[at:])
     if head:
         head += newline * (not head.endswith(("\n", "\r"))) + newline * bool(document.lines[at - 1].strip())
-    lines = split_lines(head + newline.join(body) + newline * (2 if tail else 1) + tail)
+    added = redact(newline.join(body), project.seats.secrets)
+    lines = split_lines(head + added + newline * (2 if tail else 1) + tail)
     matter = _front_matter(project, brief, by, front_matter.read(lines, brief.out.name))
-    texts[brief.out] = redact("".join(front_matter.write(lines, matter, newline)), project.seats.secrets)
+    texts[brief.out] = "".join(front_matter.write(lines, matter, newline))
     return texts
 
 
@@ -94,9 +95,10 @@ def _front_matter(
     earlier = [*old.earlier_investigators, old.investigator]
     fixtures = brief.fixtures and brief.fixtures.resolve().relative_to(project.repository.root).as_posix()
     return front_matter.FrontMatter(
-        question=old.question or brief.question,
+        question=old.question or redact(brief.question, project.seats.secrets),
         context=list(dict.fromkeys([*context, *brief.context])) or None,
-        access="\n\n".join(dict.fromkeys(filter(None, [old.access, brief.access]))) or None,
+        access="\n\n".join(dict.fromkeys(filter(None, [old.access, redact(brief.access, project.seats.secrets)])))
+        or None,
         fixtures=fixtures or old.fixtures,
         investigator=by,
         earlier_investigators=[each for each in dict.fromkeys(earlier) if each and each != by],

@@ -1,9 +1,11 @@
 """``investigate import``: somebody's own claim tables as an evidence file."""
 
+import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import unquote
 
 from pytest_investigate.core.citation import parse_citation
 from pytest_investigate.core.errors import FormatError, Problem, UsageError
@@ -21,6 +23,7 @@ _HEADERS = {
     "citation": re.compile(r"evidence|citations?|files?(?::lines?)?|where|verifiedagainst|location|source"),
     "verdict": re.compile(r"status|verdict|result|verified\??"),
 }
+_LINK = re.compile(r"`[^`]*`|\[(?P<label>[^\]]*)\](?:\((?P<target>[^)\s]+)\)|\[(?P<name>[^\]]*)\])")
 _NO_CITATION = "no citation given"
 
 
@@ -37,6 +40,11 @@ def import_tables(document: Path, out: Path, columns: Mapping[str, str | None], 
         raise UsageError(f"--out: {out} or its lock exists, and is not overwritten")
     lines = split_lines(read_text(document))
     layout = lay_out(lines, front_matter.extent(lines))
+    headers = [Row(lines[run[0]]).cells for run in layout.runs]
+    for role, choice in columns.items():
+        if choice and all(_position(header, choice) is None for header in headers):
+            raise UsageError(f"--{role}-column: no table of {document.name} has a column {choice!r}")
+    relink = _relinker(lines, document.parent, out.parent)
     imported, problems, seen = Imported(), [], []
     body = [f"# Claims from {escape(document.name)}"]
     width = 0
@@ -48,13 +56,14 @@ def import_tables(document: Path, out: Path, columns: Mapping[str, str | None], 
                 problems.append(Problem(document.name, run[0] + 1, "this row is cut off from its table; rejoin it"))
             continue
         seen.append(f"{where} has: {', '.join(header)}")
-        if not (roles := _roles(header, columns, where)):
-            imported.notices.append(f"{where}: this table has no claim column, and was left out")
+        roles = _roles(header, columns, where)
+        if missing := next((role for role in ("claim", "citation") if role not in roles), None):
+            imported.notices.append(f"{where}: this table has no {missing} column, and was left out")
             width = 0
             continue
         width, rows = len(header), []
         for index in run[2:]:
-            cells = Row(lines[index], width).cells
+            cells = [relink(cell) for cell in Row(lines[index], width).cells]
             if len(cells) > width:
                 message = f"the row has {len(cells)} cells and the header {width}; write a literal pipe as \\|"
                 problems.append(Problem(document.name, index + 1, message))
@@ -73,7 +82,7 @@ def import_tables(document: Path, out: Path, columns: Mapping[str, str | None], 
         raise FormatError(*problems)
     if not imported.claims:
         tables = "".join(f"\n  {each}" for each in seen) or " It has no table."
-        raise UsageError(f"{document.name} has no claims to import; name their column with --claim-column.{tables}")
+        raise UsageError(f"{document.name} has no claims to import; see --claim-column and --citation-column.{tables}")
     text = "\n".join(body) + "\n"
     if problems := evidence.load_evidence(out, text).problems:
         raise FormatError(*problems)
@@ -81,15 +90,33 @@ def import_tables(document: Path, out: Path, columns: Mapping[str, str | None], 
     return imported
 
 
+def _relinker(lines: Sequence[str], old: Path, new: Path) -> Callable[[str], str]:
+    """Makes a cell's links work from another folder, and without the document's link definitions."""
+    defined = {found[1].casefold(): found[2] for line in lines if (found := re.match(r" {0,3}\[(.+?)\]: +(\S+)", line))}
+
+    def relinked(link: re.Match[str]) -> str:
+        target = link["target"] or defined.get((link["name"] or link["label"] or "").casefold())
+        if not target:
+            return link[0]
+        path, mark, rest = target.partition("#")
+        if path and os.path.exists(old / unquote(path)) and not path.startswith("/"):
+            path = Path(os.path.relpath(old / path, new)).as_posix()
+        return f"[{link['label']}]({path}{mark}{rest})"
+
+    return lambda cell: _LINK.sub(relinked, cell)
+
+
+def _position(header: Sequence[str], choice: str) -> int | None:
+    return next((index for index, cell in enumerate(header) if bare(choice) in (bare(cell), str(index + 1))), None)
+
+
 def _roles(header: Sequence[str], chosen: Mapping[str, str | None], where: str) -> dict[str, int]:
     """The position of each column that we know; nothing for a table that holds no claims."""
     names = [bare(re.sub(r"(?<=\S)\s*\(.*\)", "", cell)) for cell in header]
     roles: dict[str, int] = {}
     for role, choice in chosen.items():
-        if choice:
-            found = [i for i, cell in enumerate(header) if bare(choice) in (bare(cell), str(i + 1))]
-            if found:
-                roles[role] = found[0]
+        if choice and (position := _position(header, choice)) is not None:
+            roles[role] = position
     if len(set(roles.values())) < len(roles):
         raise UsageError(f"{where}: one column was chosen twice")
     for role, pattern in _HEADERS.items():
@@ -98,10 +125,9 @@ def _roles(header: Sequence[str], chosen: Mapping[str, str | None], where: str) 
             continue
         if role == "claim" and not found:
             return {}
-        if len(found) > 1 or (not found and (chosen.get(role) or role == "citation")):
-            options = ", ".join(code(header[index]) for index in found or range(len(header)))
-            state = "is ambiguous" if found else "was not found"
-            raise UsageError(f"{where}: the {role} column {state}; choose with --{role}-column from: {options}")
+        if len(found) > 1:
+            options = ", ".join(code(header[index]) for index in found)
+            raise UsageError(f"{where}: the {role} column is ambiguous; choose with --{role}-column from: {options}")
         if found:
             roles[role] = found[0]
     if "level" in names and names.index("level") not in roles.values():

@@ -1,14 +1,17 @@
 """The first step of ``ask``: refuse whatever is wrong before any request is made."""
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from pytest_investigate.core.errors import FormatError, UsageError
+from pytest_investigate.core.errors import FormatError, Problem, UsageError
+from pytest_investigate.core.text import split_lines
 from pytest_investigate.formats import evidence
 from pytest_investigate.formats.lock import read_lock
 from pytest_investigate.formats.reading import BOM, read_text
 from pytest_investigate.formats.recognition import is_claim_file
+from pytest_investigate.formats.tables import lay_out
 from pytest_investigate.models.seats import Seat
 from pytest_investigate.verify.project import Project
 from pytest_investigate.workflows.standalone import choose_seats
@@ -49,11 +52,15 @@ def intake(project: Project, question: Question) -> Brief:
     if not question.text.strip():
         raise UsageError("the question is blank")
     existing, first_number = check_output(question.out)
+    if project.repository.git.ignores(str(question.out)):
+        raise UsageError(f"--out: git ignores {question.out}, so pytest would never find it")
     if question.fixtures:
         _check_fixtures(project, question.fixtures, question.out)
     access = question.access or ""
     if os.path.isfile(access):
         access = _read(Path(access), "--access")
+    elif re.fullmatch(r"[\w./~-]+\.(?:md|txt|rst)", access):
+        raise UsageError(f"--access: {access} does not exist")
     elif os.path.isdir(access):
         raise UsageError(f"--access: {access} is a folder; give a file, or the guidance itself")
     context, size = {}, len(question.text) + len(access)
@@ -105,6 +112,8 @@ def check_output(out: Path) -> tuple[str, int]:
         file = evidence.read_evidence(out)
         if file.problems:
             raise FormatError(*file.problems)
+        if unclosed := lay_out(split_lines(file.sources[out])).unclosed:
+            raise FormatError(Problem(out.name, unclosed[0] + 1, "this fence or comment is never closed"))
     except FormatError as error:
         raise UsageError(f"--out: mend these first:\n{error}") from None
     return file.sources[out], max(numbers + [int(claim.id) for claim in file.claims]) + 1

@@ -51,6 +51,8 @@ def _plan(dossier: Dossier, results: dict[str, Result]) -> dict[Path, str]:
         if result and result.record and result.publishable:
             same = locked and _teaches_nothing(locked, result.record)
             records[claim.key] = judged[claim] = locked if locked and same else result.record
+        elif locked and locked.builtin and (locked.claim, locked.level) != (claim.text, claim.level):
+            del records[claim.key]  # It was found of other words, and such findings never go stale.
         verdicts.append(result.verdict if result else _standing_verdict(claim, locked))
 
     if file.path.name in investigations.NAMES:
@@ -113,13 +115,17 @@ def _statuses(judged: Mapping[Claim, Record]) -> investigations.Edits:
     edits: dict[str, dict[tuple[str, ...], Any]] = {}
     for claim, record in judged.items():
         assert claim.inquiry
-        values: dict[str, Any] = {"status": STATUS_OF[record.verdict], "confidence": record.confidence}
-        # A verifier that names no experiment has not said that the author's do not count.
-        if record.supporting or record.counter:
-            values |= {
-                "supporting_evidence": list(record.supporting),
-                "counter_evidence": list(record.counter),
-            }
+        values: dict[str, Any] = {"status": STATUS_OF[record.verdict]}
+        # What a verifier does not mention, it has not withdrawn.
+        if record.confidence is not None:
+            values["confidence"] = record.confidence
+        written = claim.inquiry.hypothesis
+        for key, given, opposed in (
+            ("supporting_evidence", record.supporting, record.counter),
+            ("counter_evidence", record.counter, record.supporting),
+        ):
+            if given or set(getattr(written, key)) & set(opposed):
+                values[key] = list(given) or [name for name in getattr(written, key) if name not in opposed]
         own = edits.setdefault(claim.inquiry.investigation.id, {})
         own.update({("claims", claim.id, key): value for key, value in values.items()})
     return edits

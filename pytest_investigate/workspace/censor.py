@@ -17,18 +17,33 @@ _OLD_VERDICT = re.compile(
     r"(?=.*\|\W*(?:documented|source-verified|runtime-tested)).*\|\W*(?:CONFIRMED|REFUTED|UNVERIFIABLE|NOT CHECKED)"
     r'|.*"verdict": "(?:CONFIRMED|REFUTED|UNVERIFIABLE)|.*Tally: confirmed=\d+;'
 )
-#: A shorter line, such as a closing brace, gives nothing away and could be anybody's.
-_TELLING = 16
+#: A table's row or a lock's note. Other lines of our files could just as well be lines of the source.
+_TELLING = re.compile(r'(?:\|.*){4}|"note": ')
 
 
 class Censor:
     def __init__(self, repository: Repository) -> None:
+        self._repository = repository
         veiled = repository.veiled()
         fixtures = [path for path in repository.listed if path.endswith(FIXTURE_SUFFIX)]
         self.files = [*veiled, *fixtures]
-        self._lines = {line.strip() for lines in veiled.values() for line in lines if len(line.strip()) >= _TELLING}
+        self._lines = {line.strip() for lines in veiled.values() for line in lines if _TELLING.search(line)}
         self._names = {path.rpartition("/")[2] for path in veiled if not repository.source(path)}
         self._names |= {_CACHE, *(path.rpartition("/")[2] for path in fixtures)}
+
+    def hidden_from(self, cited_command: str) -> list[str]:
+        """An author may mean the prose around a table: by naming its file, or by searching for its words."""
+        searches = re.findall(r"""(?:grep|rg)\s+(?:-\S+\s+)*("[^"]*"|'[^']*'|\S+)""", cited_command)
+        terms = [re.findall(r"\w+", each.casefold()) for search in searches for each in search.split("|")]
+
+        def is_meant(path: str) -> bool:
+            if not (source := self._repository.source(path)):
+                return False
+            lines = source.text.casefold().split("\n")
+            found = any(words and all(word in line for word in words) for words in terms for line in lines)
+            return path.rpartition("/")[2] in cited_command or (found and not path.endswith(FIXTURE_SUFFIX))
+
+        return [path for path in self.files if not is_meant(path)]
 
     def clean(self, output: str) -> str:
         return "\n".join(line for line in output.split("\n") if not self._gives_away(line))

@@ -5,17 +5,26 @@ import re
 from collections.abc import Iterator
 
 from pytest_investigate.core.footprint import Lines
+from pytest_investigate.workspace.modules import as_module, find_module
 from pytest_investigate.workspace.repository import Repository
 from pytest_investigate.workspace.source import Source
-from pytest_investigate.workspace.syntax.names import Import
+from pytest_investigate.workspace.syntax.names import Import, imported
 from pytest_investigate.workspace.syntax.outline import Unit
 
 Definition = tuple[Source, Unit]
+Seen = set[tuple[str, str]]
 
 #: A name with more possible definitions than this says nothing about which is meant.
 _MOST_CANDIDATES = 4
 #: Files that are parsed in the search for one name, nearest first.
 _MOST_FILES = 25
+_LOCAL_IMPORTS = {
+    "python": ("import_statement", "import_from_statement"),
+    "js": ("lexical_declaration", "variable_declaration"),
+}
+_EXPORT = re.compile(
+    r"(?:export\s+default|[\w\s=]*module\.exports\s*=|(?P<list>export(?=\s*\{)))\s*(?P<value>.*)", re.S
+)
 _SELF = ("self", "cls", "this", "Self")
 #: On an unknown object, these are far more often the standard library's than the project's.
 _COMMON_METHODS = frozenset(
@@ -34,10 +43,6 @@ _COMMON_METHODS = frozenset(
         "clone",
         "unwrap",
     }
-)
-_JS_ENDINGS = (
-    "",
-    *(f"{stem}.{end}" for stem in ("", "/index") for end in ("ts", "tsx", "js", "jsx", "mjs", "cjs")),
 )
 
 
@@ -65,26 +70,34 @@ class _Finder:
 
     def resolve(self, unit: Unit, owner: str, name: str) -> list[Definition]:
         if not owner:
-            return self._plain(unit, name)
-        if owner in _SELF and unit.parent and unit.parent.is_class and name in unit.parent.scope:
-            return [(self._source, unit.parent.scope[name][0])]
-        if self._explicit and owner in self._outline.imports:
-            modules = [file for each, _ in self._outline.imports[owner] for file in self._as_module(each)]
+            return self.plain(unit, name)
+        home = unit.parent if owner in _SELF and unit.parent and unit.parent.is_class else None
+        if home and name in home.scope:
+            return [(self._source, home.scope[name][0])]
+        if home and (setters := [each for each in home.members if _assigns(each, owner, name)]):
+            return [(self._source, each) for each in setters[:_MOST_CANDIDATES]]
+        owners = self.plain(unit, owner) if owner not in _SELF and re.fullmatch(r"[\w$]+", owner) else []
+        if self._explicit and (imports := self._imports(unit, owner)):
+            modules = [file for each in imports for file in as_module(self._repository, self._source, each)]
             if found := [each for module in modules for each in self._exported(module, name, set())]:
                 return found
-            if not self._plain(unit, owner):
+            if not owners:
                 return []  # A package from outside the repository.
         candidates = self._anywhere(name)
         if exact := [each for each in candidates if f".{each[1].name}".endswith(f".{owner}.{name}")]:
             return exact
-        if name in _COMMON_METHODS and owner not in _SELF:
-            return self._of_classes_in(unit, candidates)
+        # `store = Store()` says what `store.get` is.
+        likely = self._of_classes_in([unit, *(each for _, each in owners if each.is_statement)], candidates)
+        if likely or (name in _COMMON_METHODS and owner not in _SELF):
+            return likely
         if self._outline.family == "python":  # What follows a dot is a member or lies in a submodule.
-            members = [each for each in candidates if each[1].parent and each[1].parent.is_class]
+            members = [each for each in candidates if _is_member(each[1])]
             candidates = members or [each for each in candidates if _stem(each[0].path) == owner]
-        return self._of_classes_in(unit, candidates) or self._nearest(candidates)
+        return self._nearest(candidates)
 
-    def _plain(self, unit: Unit, name: str) -> list[Definition]:
+    def plain(self, unit: Unit, name: str) -> list[Definition]:
+        imports = self._imports(unit, name)
+        found = list(self._imported(self._source, imports, name, set())) if self._explicit else []
         scope = unit.parent
         while scope:
             # In Python and JavaScript a method cannot see its class's members by their bare names.
@@ -92,78 +105,56 @@ class _Finder:
             local = [each for each in scope.scope.get(name, ()) if name in each.binds and not each.is_import]
             if visible and local:
                 others = self._anywhere(name) if self._outline.family == "c" else []  # A prototype's body.
-                return [(self._source, local[0]), *(each for each in others if each[1].is_function)][:_MOST_CANDIDATES]
+                bodies = [each for each in others if each[1].is_function][:_MOST_CANDIDATES]
+                return [(self._source, local[0]), *bodies, *found]
             scope = scope.parent
         if self._explicit:
-            return list(self._imported(self._source, name, set()))
-        candidates = self._anywhere(name) if len(name) > 1 else []
-        return self._nearest([each for each in candidates if each[1].is_function or not _is_member(each[1])])
+            return found or list(self._imported(self._source, self._imports(unit, "*"), name, set()))
+        name = next((each.member for each in imports if each.member), name)
+        candidates = self._anywhere(name) if len(name) > 1 or name.isupper() else []
+        inherited = self._of_classes_in([unit], candidates)
+        free = [each for each in candidates if imports or each[1].is_function or not _is_member(each[1])]
+        return inherited + self._nearest(free)
 
-    def _imported(self, source: Source, name: str, seen: set[tuple[str, str]]) -> Iterator[Definition]:
-        assert source.outline
-        for each, unit in source.outline.imports.get(name) or source.outline.imports.get("*", []):
-            wanted = name if each.name == "*" else each.member
-            found = [
-                definition
-                for module in self._modules(source, each.module)
-                for definition in self._exported(module, wanted, seen)
-            ]
-            if source is not self._source and (found or each.name != "*"):
-                yield source, unit
-            yield from found
+    def _imports(self, unit: Unit, name: str) -> list[Import]:
+        """The imports that bind a name: those inside the function, or else the file's."""
+        kinds = _LOCAL_IMPORTS.get(self._outline.family, ()) if unit.is_function else ()
+        nodes = [node for kind in kinds for node in unit.nodes[-1].find_all(kind=kind)]
+        local = [each for node in nodes for each in imported(node, self._outline.family) if each.name == name]
+        return local or [each for each, _ in self._outline.imports.get(name, ())]
 
-    def _exported(self, source: Source, name: str, seen: set[tuple[str, str]]) -> Iterator[Definition]:
+    def _imported(self, source: Source, imports: list[Import], name: str, seen: Seen) -> Iterator[Definition]:
+        for each in imports:
+            for module in find_module(self._repository, source, each.module):
+                yield from self._exported(module, name if each.name == "*" else each.member, seen)
+
+    def _exported(self, source: Source, name: str, seen: Seen) -> Iterator[Definition]:
         if (source.path, name) in seen or not (outline := source.outline):
             return
         seen.add((source.path, name))
-        if outline.family == "js" and name in ("", "default"):
-            for unit in outline.top.members:
-                text = unit.nodes[-1].text()
-                if default := re.match(r"(?:export\s+default|module\.exports\s*=)\s*([\w$]+(?=;?$))?", text):
-                    yield source, unit
-                    yield from ((source, each) for each in outline.definitions.get(default[1] or "", ()))
-        elif units := [unit for unit in outline.definitions.get(name, ()) if not _is_member(unit)]:
-            yield from ((source, unit) for unit in units)
-        elif name:
-            yield from self._imported(source, name, seen)
+        found = [(source, unit) for unit in outline.definitions.get(name, ()) if not _is_member(unit)]
+        for each, unit in outline.imports.get(name) or ([] if found else outline.imports.get("*", [])):
+            further = list(self._imported(source, [each], name, seen))
+            found += [(source, unit), *further] if further or each.name != "*" else []
+        yield from found
+        for unit in outline.top.members if outline.family == "js" else ():
+            yield from self._of_export(source, unit, name, seen)
 
-    def _as_module(self, imported: Import) -> list[Source]:
-        if self._outline.family == "js" or not imported.member:
-            return self._modules(self._source, imported.module)
-        separator = "" if imported.module.endswith(".") else "."
-        return self._modules(self._source, imported.module + separator + imported.member)
-
-    def _modules(self, source: Source, module: str) -> list[Source]:
-        folder = posixpath.dirname(source.path)
-        if self._outline.family == "js":
-            stem = re.sub(r"\.[cm]?js$", "", module)
-            relative = module.startswith(".")
-            base = posixpath.join(folder, stem) if relative else re.sub(r"^[@~#]/", "", stem)
-            paths = [posixpath.normpath(base + ending) for ending in _JS_ENDINGS]
-            if not relative and "/" not in module:
-                return []
-        else:
-            name = module.lstrip(".")
-            relative = name != module
-            base = posixpath.join(folder, *[".."] * (len(module) - len(name) - 1)) if relative else ""
-            base = posixpath.join(base, *name.split("."))
-            paths = [
-                posixpath.normpath(posixpath.join(base, "__init__.py")),
-                *([base + ".py"] if name else []),
-            ]
-            paths = [posixpath.normpath(path) for path in paths]
-        if not relative:
-            paths = [found for path in paths for found in self._importable_as(path)]
-            paths.sort(key=lambda path: -len(posixpath.commonprefix([path, source.path])))
-        return [found for path in paths if (found := self._repository.source(path))][:1]
-
-    def _importable_as(self, path: str) -> Iterator[str]:
-        for found in self._repository.by_name.get(posixpath.basename(path), ()):
-            # `import json` does not mean the `json.py` inside a package.
-            if f"/{found}".endswith(f"/{path}") and not self._repository.source(
-                found.removesuffix(path) + "__init__.py"
-            ):
-                yield found
+    def _of_export(self, source: Source, unit: Unit, name: str, seen: Seen) -> Iterator[Definition]:
+        """What a JavaScript export statement gives out under a name, where it renames or passes it on."""
+        if not (export := _EXPORT.match(unit.nodes[-1].text())):
+            return
+        value, name = export["value"], re.escape(name)
+        if passed_on := re.match(r"""require\(["'](.+?)["']\)""", value):
+            modules = find_module(self._repository, source, passed_on[1])
+            yield from [(source, unit), *(each for module in modules for each in self._exported(module, name, seen))]
+        elif name in ("", "default") and not export["list"]:
+            yield source, unit
+            for word in [] if unit.is_function else re.findall(r"[\w$]+", value[:200]):
+                yield from self._exported(source, word, seen)
+        elif renamed := re.search(rf"([\w$]+) as {name or 'default'}\b|[{{,]\s*{name}: *([\w$]+)", value):
+            yield source, unit
+            yield from self._exported(source, renamed[1] or renamed[2], seen)
 
     def _anywhere(self, name: str) -> list[Definition]:
         paths = self._repository.containing(name, self._source.path)
@@ -191,11 +182,11 @@ class _Finder:
             return 2
         return int(folder == posixpath.dirname(self._source.path) or posixpath.basename(folder) in words)
 
-    def _of_classes_in(self, unit: Unit, candidates: list[Definition]) -> list[Definition]:
-        """The candidates that are members of a class which the citing code names, or inherits from."""
-        text = unit.nodes[-1].text()
-        if unit.parent and unit.parent.is_class:
-            text += unit.parent.nodes[-1].text().partition("\n")[0]
+    def _of_classes_in(self, units: list[Unit], candidates: list[Definition]) -> list[Definition]:
+        """The candidates that are members of a class which these units name, or inherit from."""
+        text = " ".join(unit.nodes[-1].text() for unit in units)
+        if (parent := units[0].parent) and parent.is_class:
+            text += " " + parent.nodes[-1].text().partition("\n")[0]
         words = set(re.findall(r"\w+", text))
         return [each for each in candidates if each[1].name.rpartition(".")[0] in words][:_MOST_CANDIDATES]
 
@@ -205,6 +196,15 @@ class _Finder:
             if len(near) <= _MOST_CANDIDATES:
                 return near
         return []
+
+
+def bound_to(repository: Repository, source: Source, name: str) -> list[Definition]:
+    """What a name means at the top of a file."""
+    return _Finder(repository, source).plain(source.outline.top, name) if source.outline else []
+
+
+def _assigns(unit: Unit, owner: str, name: str) -> bool:
+    return bool(re.search(rf"\b{owner}\.#?{re.escape(name)}\s*(?::[^=\n]+)?[-+|]?=(?!=)", unit.nodes[-1].text()))
 
 
 def _stem(path: str) -> str:

@@ -132,8 +132,23 @@ def of_spot(repository: Repository, claim: Claim, spot: Spot) -> Iterator[Code |
             yield of_unit(repository, source, ends[0], "whole", "code+types", through=ends[1])
 
 
+def of_order(repository: Repository, spots: list[Spot]) -> Iterator[Code]:
+    """Calls that are cited one by one, as two ``app.use(...)`` are, still run in an order."""
+    source = spots[0].source
+    if outline := source.outline:
+        units = {unit for spot in spots if spot.lines for unit, _ in outline.units_at(spot.lines)}
+        calls = (
+            [each for each in outline.top.members if each in units and each.is_statement and not each.binds]
+            if len(units) > 1
+            else []
+        )
+        if len(calls) > 1:
+            first, last = (outline.by_name[each.name] for each in (calls[0], calls[-1]))
+            yield of_unit(repository, source, first, "whole", "code+types", through=last)
+
+
 def _of_text(repository: Repository, source: Source, filled: list[int]) -> Text:
-    if not filled:
+    if not filled or not source.is_distinctive(filled[0]):
         copies = tuple(each.path for each in _lookalikes(repository, source, "") if each is not source)
         return Text(path=source.path, text=source.text_digest, blob=source.blob, copies=copies)
     first, text = source.line_digest(filled[0]), source.passage_digest(filled)

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 
 from pytest_investigate.core.errors import Refused
@@ -25,12 +26,11 @@ class Spot:
 def resolve(repository: Repository, place: Place, folder: str) -> Spot | None:
     """None for a word that only looked like a place. Raises Refused for a broken one."""
     try:
-        source = find_file(repository, place, folder)
+        return locate(find_file(repository, place, folder), place)
     except Refused:
-        if place.certain or (place.repository and _is_this_repository(repository, place)):
+        if place.certain or (place.repository and _is_in_this_repository(repository, place, folder)):
             raise
         return None
-    return locate(source, place)
 
 
 def locate(source: Source, place: Place) -> Spot:
@@ -60,6 +60,13 @@ def _symbol_lines(source: Source, symbol: str) -> Lines | None:
             return [each for each in source.outline.group(unit) if each.name == unit.name][-1].lines
         case units:
             raise Refused(f"`{symbol}` is ambiguous in {source.path}: {', '.join(unit.name for unit in units)}")
+
+
+def _is_in_this_repository(repository: Repository, place: Place, folder: str) -> bool:
+    """By the remotes, or where there are none, by whether the URL's file is here."""
+    with suppress(Refused):
+        return bool(find_file(repository, place, folder))
+    return _is_this_repository(repository, place)
 
 
 def _is_this_repository(repository: Repository, place: Place) -> bool:

@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from pytest_investigate.core.errors import Fault
+from pytest_investigate.core.probe import without_line_numbers
 from pytest_investigate.core.settings import ProbeSettings
 from pytest_investigate.core.text import digest, redact, shorten, squeeze
 from pytest_investigate.workspace.censor import Censor
@@ -23,6 +24,8 @@ SHELL_NAME = "investigate-probe"
 _CANNOT_START = re.compile(
     rf"(?im)^{SHELL_NAME}: .*?(?:not found|syntax error.*|unexpected EOF.*|\d+ (?:Killed|Segmentation fault).*)$"
 )
+#: These list files in the order of the disk, which differs between clones.
+_IN_DISK_ORDER = re.compile(r"(?!.*\bsort\b)\s*(?:find|rg|[ef]?grep\s(?:.*\s)?-\w*[rR]\w*)\s.*")
 _SIGNALLED = (*range(129, 141), *range(142, 160))  # 141 is a closed pipe, as after `| head`.
 
 
@@ -30,21 +33,15 @@ class Output(str):
     """All that a probe printed, standard error included."""
 
     exit_code: int
+    #: The same for outputs that differ only in what a search does not control.
+    digest: str
 
-    def __new__(cls, text: str, exit_code: int = 0) -> Self:
+    def __new__(cls, text: str, exit_code: int = 0, command: str = "") -> Self:
         output = super().__new__(cls, text)
+        lines = [line.rstrip() for line in without_line_numbers(command, text).split("\n")]
         output.exit_code = exit_code
+        output.digest = digest(str(exit_code), *(sorted(lines) if _IN_DISK_ORDER.fullmatch(command) else lines))
         return output
-
-    @property
-    def digest(self) -> str:
-        lines = sorted(self.split("\n")) if _looks_like_grep(self) else self.split("\n")
-        return digest(str(self.exit_code), *(line.rstrip() for line in lines))
-
-
-def _looks_like_grep(output: str) -> bool:
-    """A recursive search lists files in the order of the disk, which differs between clones."""
-    return all(re.match(r"[\w./-]+\.\w+(?::|$)", line) for line in output.split("\n") if line)
 
 
 class Prober:
@@ -95,12 +92,7 @@ class Prober:
                 from pytest_investigate.workspace.sandbox.runner import Sandbox
 
                 self._sandbox = Sandbox(self._repository, self._settings, self._secrets)
-        # An author may mean the prose of an evidence file. Its tables are still taken out below.
-        hidden = [
-            path
-            for path in self._censor.files
-            if not (cited and self._repository.source(path) and path.rpartition("/")[2] in command)
-        ]
+        hidden = self._censor.hidden_from(command) if cited else self._censor.files
         text, exit_code = self._sandbox.run(command, SHELL_NAME, hidden)
         text = redact(self._censor.clean(text), self._secrets)
         name = f"the probe `{shorten(command, 100)}`"
@@ -108,7 +100,7 @@ class Prober:
             raise Fault(f"{name} could not run: {shorten(text.replace(SHELL_NAME + ': ', ''), 300)}")
         if exit_code < 0 or exit_code in _SIGNALLED:
             raise Fault(f"{name} was killed by signal {abs(exit_code) % 128}")
-        return Output(text, exit_code)
+        return Output(text, exit_code, command)
 
     @cached_property
     def _censor(self) -> Censor:

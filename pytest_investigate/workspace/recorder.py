@@ -89,6 +89,8 @@ class Recorder:
         found: list[Dependency] = []
         for spot in [*self._cited, *self._merged_reads()]:
             found += fingerprints.of_spot(self.repository, claim, spot)
+        for source in dict.fromkeys(spot.source for spot in self._cited):
+            found += fingerprints.of_order(self.repository, [spot for spot in self._cited if spot.source is source])
         for source, unit, extent in self._units:
             view = fingerprints.view_of(claim, source, unit)
             found.append(fingerprints.of_unit(self.repository, source, unit, extent, view))

@@ -9,7 +9,7 @@ import regex
 from pathspec import GitIgnoreSpec
 
 from pytest_investigate.core.errors import Refused
-from pytest_investigate.core.text import digest
+from pytest_investigate.core.text import digest, squeeze
 from pytest_investigate.workspace.repository import Repository
 from pytest_investigate.workspace.source import Source
 
@@ -82,6 +82,9 @@ class Searcher:
                 facts.append(f"{path} {source.text_digest}")
             else:
                 facts += [_fact(pattern, source, number) for number in numbers]
+                if numbers and re.search(r"\\[nsSWD]|\[\^|\(\?\w*s", pattern.pattern):  # It can span lines.
+                    spans = (each[0].strip() for each in pattern.finditer(source.text, timeout=_SECONDS))
+                    facts += [squeeze(text) for text in spans if "\n" in text]
             matches += [Match(path, number, source.lines[number - 1]) for number in numbers]
         return Matches(matches, cut, digest(*sorted(facts)))
 
@@ -115,7 +118,13 @@ def _fact(pattern: "regex.Pattern[str]", source: Source, number: int) -> str:
     if not (outline := source.outline):
         return f"{source.path} {line.strip()}"
     code = outline.without_comment(number, line)
-    line = code if pattern.search(code) else line
+    if not pattern.search(code):  # In a comment, the words around the match do not count.
+        code = " ".join(found[0] for found in pattern.finditer(line)) or line
+    else:  # A call counts with all its arguments, however it is wrapped.
+        for following in range(number + 1, min(number + 30, len(source.lines) + 1)):
+            if code.count("(") + code.count("[") <= code.count(")") + code.count("]") or code.rstrip().endswith("{"):
+                break
+            code += " " + outline.without_comment(following, source.lines[following - 1])
+    words = " ".join(re.findall(r"\w+|\S", re.sub(r",\s*(?=[)\]])|;\s*$", "", code).replace("'", '"')))
     units = outline.units_at((number, number))
-    words = " ".join(re.findall(r"\w+|\S", line.replace("'", '"')))
     return f"{source.path} {units[0][0].name if units else ''} {words}"

@@ -15,6 +15,7 @@ from pytest_investigate.workspace.syntax.outline import Outline
 TEXT_LIMIT = 50_000_000
 #: Larger source files are generated ones, and are hashed as text.
 _SYNTAX_LIMIT = 3_000_000
+_MOST_REPEATS = 500
 _HEADING = re.compile(r"\[.*\]\s*$|#{1,6} ")
 
 
@@ -69,10 +70,14 @@ class Source:
             numbers[self.line_digest(number)].append(number)
         return numbers
 
+    def is_distinctive(self, number: int) -> bool:
+        """Whether a passage that begins on this line can be looked for."""
+        return len(self._by_digest[self.line_digest(number)]) < _MOST_REPEATS
+
     def passages(self, first: str, size: int) -> list[list[int]]:
         """Each run of ``size`` filled lines whose first has the hash ``first``."""
         found = []
-        for start in self._by_digest.get(first, ()):
+        for start in self._by_digest.get(first, [])[:_MOST_REPEATS]:
             numbers: list[int] = []
             for number in range(start, len(self.lines) + 1):
                 if self.lines[number - 1].strip():
@@ -98,9 +103,21 @@ class Source:
                 depth = _indent(line)
         return found
 
+    def in_context(self, numbers: list[int]) -> list[int]:
+        """The lines after their headings, and with the rest of a block that they open."""
+        depth = min(_indent(self.lines[number - 1]) for number in numbers)
+        keyed = any(self.lines[number - 1].rstrip().endswith(":") for number in numbers)
+        rest = []
+        for number in self.filled((numbers[-1] + 1, numbers[-1] + 200)):
+            line = self.lines[number - 1]
+            if _indent(line) <= depth and not (keyed and line[depth:].startswith("- ")):
+                break
+            rest.append(number)
+        return [*self.headings(numbers[0]), *numbers, *rest]
+
     def passage_digest(self, numbers: list[int]) -> str:
-        """With its headings, so that the same words in another section are not mistaken for it."""
-        return digest(*(self.lines[number - 1].rstrip() for number in [*self.headings(numbers[0]), *numbers]))
+        """In context, so that the same words in another section are not mistaken for it."""
+        return digest(*(self.lines[number - 1].rstrip() for number in self.in_context(numbers)))
 
     def words_digest(self, numbers: list[int]) -> str:
         """Without indentation, so that lines which gained an enclosing block are found again."""

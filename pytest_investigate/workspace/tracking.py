@@ -10,6 +10,7 @@ from pytest_investigate.core.errors import Refused
 from pytest_investigate.core.footprint import Anchor, Code, Dependency, Lines, Text
 from pytest_investigate.core.place import Place, spell
 from pytest_investigate.workspace import fingerprints
+from pytest_investigate.workspace.definitions import bound_to
 from pytest_investigate.workspace.places import Spot, locate
 from pytest_investigate.workspace.repository import Repository
 from pytest_investigate.workspace.source import Source, decode
@@ -48,7 +49,12 @@ class Tracker:
             return here
         if home and isinstance(dependency, Text):
             return Whereabouts(False, home, self._shifted(dependency, home))
-        if isinstance(dependency, Code) and dependency.name:
+        name = dependency.name.partition(".")[0] if isinstance(dependency, Code) else ""
+        others: Iterable[Source]
+        if home and home.outline and name in home.outline.imports:
+            # The old file says where the name comes from now, and a lookalike elsewhere is not it.
+            others = dict.fromkeys(source for source, _ in bound_to(self._repository, home, name))
+        elif isinstance(dependency, Code) and name:
             others = fingerprints.holders(self._repository, dependency.path, dependency.name)
         else:
             others = fingerprints.same_kind(self._repository, dependency.path)

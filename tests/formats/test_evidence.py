@@ -42,6 +42,7 @@ def test_columns_are_found_by_header():
         (HEADER.replace("Level", "Kind") + row(1), 1, "no `Level` column", 0),
         (HEADER.replace("Verification note", "Claim") + row(1), 1, "two `Claim` columns", 0),
         (HEADER, 1, "no rows", 0),
+        (HEADER + row(1) + row(2) + "| - | - | - | - | - | - |\n" + row(3), 5, "a row of dashes", 1),
         ("---\ninvestigate:\n  question: why\n---\n", 1, "no claim table", 0),
         ("---\ninvestigate:\n  base_url: x\n---\n" + HEADER + row(1), 2, "unknown key `investigate.base_url`", 1),
         ("---\ninvestigate:\n  question: [\n---\n" + HEADER + row(1), 4, "invalid YAML", 1),

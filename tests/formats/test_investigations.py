@@ -129,3 +129,20 @@ def test_the_shipped_schema_is_the_readers():
     jsonschema.validate(json.loads(example.read_text()), schema)
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(json.loads(everything(investigation([claim(role="chief")]))), schema)
+
+
+def test_publishing_erases_nothing_and_judges_no_other_statement(site):
+    mine = claim(confidence=0.4, counter_evidence=["e2"])
+    loser = everything(investigation([claim(text="The opposite."), claim("c2")]))
+    site.write({"investigations.json": loser, "current_investigation.json": json.dumps(investigation([mine]))})
+    site.write({"experiments.jsonl": experiment(command=["a", "b"]) + experiment("e2", artifacts=[{"path": "a"}])})
+    site.hook(verdicts={"c1": {"supporting": ["e1"]}})
+    assert "lacks what investigations.json has: c2" in site.run("--update").out
+    [published] = json.loads(site.read("current_investigation.json"))["claims"]
+    assert published == mine | {"status": "supported", "supporting_evidence": ["e1"]}
+    assert site.read("investigations.json") == loser
+
+
+def test_a_file_that_drifted_far_is_still_ours(site):
+    site.write({"investigations.json": '{"investigations": [{"investigation_id": "I1", "hypotheses": []}]}'})
+    assert "rename `hypotheses` to `claims`" in site.run().out

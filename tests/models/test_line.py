@@ -64,6 +64,7 @@ def test_a_bad_key_or_a_spent_quota_stops_the_calls(site, new_server, claims, ap
     ran = site.run("--jobs=1")
     [warning] = ran.report["warnings"]
     assert (len(server.requests), set(ran.column("outcome")), cause in warning) == (1, {"failed"}, True)
+    assert ran.out.count("(HTTP 4") == 1
 
 
 def test_what_max_requests_leaves_unchecked_fails(site, server, claims):
@@ -72,3 +73,9 @@ def test_what_max_requests_leaves_unchecked_fails(site, server, claims):
     assert (len(server.requests), sorted(ran.column("outcome"))) == (4, ["failed"] * 2 + ["passed"] * 4)
     assert "max_requests" in ran.out
     assert (site.run().code, len(server.requests)) == (0, 6)
+
+
+def test_a_rate_limit_that_mentions_credits_is_waited_for(site, server, claims):
+    limited = error(429, "Add credits to raise your limit", "rate_limit_error", retry_after="0")
+    server.script = lambda request: limited if len(server.requests) == 1 else verdict(request)
+    assert site.run().code == 0

@@ -16,10 +16,10 @@ def collected(site, *arguments):
 @pytest.fixture
 def tree(site):
     site.write({"pytest.ini": "[pytest]\ntestpaths = tests\n", "tests/test_a.py": "def test_a(): pass\n"})
-    site.write(dict.fromkeys(["top.md", "docs/deep/a.md", "tests/b.MD", ".agents/c.md", "tests/.notes/d.md"], TABLE))
-    site.write(dict.fromkeys(["ignored/x.md", "env/x.md", "node_modules/x.md", "build/x.md"], TABLE))
+    site.write(dict.fromkeys(["top.md", "docs/deep/a.md", "tests/b.MD", "build/c.md", "tests/.notes/d.md"], TABLE))
+    site.write(dict.fromkeys(["ignored/x.md", "env/x.md", "node_modules/x.md", "venv/x.md"], TABLE))
     site.write(
-        dict.fromkeys(["docs/test_no.py", ".agents/test_no.py", "tests/.notes/test_no.py"], "def test_no(): 1/0\n")
+        dict.fromkeys(["docs/test_no.py", "build/test_no.py", "tests/.notes/test_no.py"], "def test_no(): 1/0\n")
     )
     site.write(
         {".gitignore": "ignored/\n", "env/pyvenv.cfg": "", "README.md": "| Claim | Verified |\n|-|-|\n| a | b |\n"}
@@ -27,7 +27,7 @@ def tree(site):
 
 
 EVERYTHING = {
-    f"{name}::claim-1" for name in ("top.md", "docs/deep/a.md", "tests/b.MD", ".agents/c.md", "tests/.notes/d.md")
+    f"{name}::claim-1" for name in ("top.md", "docs/deep/a.md", "tests/b.MD", "build/c.md", "tests/.notes/d.md")
 }
 
 
@@ -51,7 +51,7 @@ def test_arguments_and_settings_narrow_the_search(site, tree):
         "top.md::claim-1",
         "docs/deep/a.md::claim-1",
     }
-    site.settings(paths=["./docs", "*.md"], exclude=["tests", ".agents/"])
+    site.settings(paths=["./docs", "*.md"], exclude=["tests", "build/"])
     assert set(collected(site, "-m", "claim")) == {"top.md::claim-1", "docs/deep/a.md::claim-1"}
 
 
@@ -123,3 +123,10 @@ def test_a_failure_is_readable(site, server):
     ):
         assert f"\n{line}\n" in out
     assert "pytest_investigate/" not in out
+
+
+def test_a_lock_without_its_file_is_pointed_out(site):
+    site.write({"old.md": TABLE, "packages.lock.json": "{}"})
+    site.run("--update")
+    (site.path / "old.md").rename("new.md")
+    assert site.run().report["warnings"] == ["old.lock.json has no evidence file; rename it to match, or delete it."]

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from support.model_server import verdict
-from support.research import claim, with_experiment
+from support.research import claim, everything, investigation, with_experiment
 from support.site import row
 
 
@@ -68,3 +68,15 @@ def test_workers_share_max_requests(site, server, project):
     site.settings(seats={"local": server.seat()}, max_requests=5)
     ran = site.run("-n2", subprocess=True)
     assert (ran.code, len(server.requests), ran.report["usage"]["requests"]) == (1, 5, 5)
+
+
+def test_one_worker_may_use_all_of_max_requests(site, server, project):
+    site.settings(seats={"local": server.seat()}, max_requests=24)
+    assert site.run("-n2", "--dist=loadfile", "docs/facts.md", subprocess=True).report["tally"]["not checked"] == 0
+
+
+def test_half_a_character_reaches_the_controller(site):
+    site.write({"investigations.json": everything(investigation(name="cut \ud83d"))})
+    site.hook(verdicts={"c1": "REFUTED"})
+    ran = site.run("-n1", subprocess=True)
+    assert (ran.code, ran.claim["outcome"]) == (1, "failed")

@@ -21,6 +21,7 @@ def test_git_shows_that_cited_code_changed_after_the_row_did(site):
     site.git("mv", "facts.md", "renamed.md")
     site.commit()
     site.edit("renamed.md", "| CONFIRMED |  |", "| CONFIRMED | a new note |")
+    site.edit("renamed.md", "shop.py:5", "`shop.py:5`")
     site.commit()
     assert site.run().column("stale") == [True, False, False]
     site.edit("renamed.md", "| 1 | The fee", "| 1 | Its fee")

@@ -67,3 +67,11 @@ def test_a_deleted_file_is_stale_and_broken(site):
     (site.path / "shop.py").unlink()
     claim = site.run().claim
     assert (claim["outcome"], claim["stale"], claim["broken"]) == ("failed", True, True)
+
+
+def test_the_verifier_is_told_when_other_code_took_the_cited_lines(site, server):
+    site.evidence()
+    site.run("--update")
+    site.write({"shop.py": "\n\n\ndef other():\n    return 1\n"})
+    site.run()
+    assert "The code that stood at shop.py:5 was changed or removed" in server.requests[1].opening

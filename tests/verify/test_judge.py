@@ -192,3 +192,17 @@ def test_hooks_come_before_the_model_and_none_passes_the_claim_on(site, server):
     site.hook(verdicts={"2": None})
     assert site.run("--offline").column("origin") == ["none", "none"]
     assert site.run().column("provider") == ["acme", "local"]
+
+
+def test_a_probe_that_could_not_read_its_input_confirms_nothing(site):
+    site.evidence(probe_row(1, "grep -r eval gone | wc -l", "0"), probe_row(2, "ls gone", "... No such file ..."))
+    assert site.run().column("outcome") == ["failed", "passed"]
+
+
+def test_a_built_in_finding_does_not_outlive_its_words(site):
+    site.evidence(probe_row(1, "echo a", "a"), probe_row(2, "echo b", "b"))
+    site.run("--update")
+    site.edit("facts.md", "| `echo a` prints `a` | runtime-tested", "| It is so. | source-verified")
+    assert site.run("--check").code == 1
+    site.run("--update")
+    assert (site.run().claims["1"]["origin"], "builtin/probe, 1 claim." in site.read("facts.md")) == ("recorded", True)

@@ -12,9 +12,10 @@ def test_a_cited_probe_is_run_again_and_its_recorded_output_is_no_evidence(site,
     assert "RATE = 0.03\n[exit code 0]\n</output>\nIt does NOT reproduce" in server.requests[0].opening
 
 
-def test_echoing_is_no_evidence(site, server):
+@pytest.mark.parametrize("command", ["echo it is so", "python -c 'print(\"it is so\")'"])
+def test_echoing_is_no_evidence(site, server, command):
     def script(request):
-        return call("probe", command="echo it is so") if request.is_first else verdict(request, quotes=["it is so"])
+        return call("probe", command=command) if request.is_first else verdict(request, quotes=["it is so"])
 
     server.script = script
     site.evidence()
@@ -115,3 +116,25 @@ def test_what_makes_an_investigations_claim_stale(site, change, stale):
     site.run("--update")
     site.write(change)
     assert site.run("--offline").claims["c1"]["stale"] is stale
+
+
+@pytest.mark.parametrize(
+    ("script", "changed"),
+    [
+        ('glob.glob("data/*.csv")', "data/x (é).csv"),
+        ('glob.glob("data/*.csv")', "data/new.csv"),
+        ('open(f"data/{name}.csv")', "data/x (é).csv"),
+        ('open("data/x (é).csv")', "data/x (é).csv"),
+        ('Path("data") / name', "data/x (é).csv"),
+        ("from lib import load", "lib.py"),
+        ("from lib import load", "data/x (é).csv"),
+    ],
+)
+def test_the_data_that_an_experiments_code_reaches_counts(site, script, changed):
+    site.write({**with_experiment(claim()), "count.py": script, "lib.py": 'load = "data"\n', "data/x (é).csv": "7\n"})
+    site.write({".gitignore": "data/\n"})
+    site.hook()
+    site.run("--update")
+    assert not site.run("--offline").claim["stale"]
+    site.write({changed: "9\n"})
+    assert site.run("--offline").claim["stale"]

@@ -143,6 +143,7 @@ def test_the_models_words_stay_text(site, seats):
         ([*ASK, "--tier", "fast"], "invalid choice"),
         ([*ASK, "--verifier", "nobody"], "Choose from: claude, grok, gpt, a, b"),
         ([*ASK, "--verifier", "gpt"], "set OPENAI_API_KEY"),
+        ([*ASK, "--access", "docs/acess.md"], "does not exist"),
         ([*ASK, "--context", "gone"], "not a file or a folder"),
         ([*ASK, "--context", "half.txt", "--access", "half.txt"], "1,000,000 characters"),
         ([*ASK, "--context", "latin.txt"], "not UTF-8"),

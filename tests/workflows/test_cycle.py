@@ -142,3 +142,25 @@ def test_refusals(site, server, plan, arguments, more, cause):
     before = site.files()
     ran = site.command("cycle", *arguments)
     assert (ran.code, cause in ran.out, site.files(), server.requests) == (2, True, before, [])
+
+
+@pytest.mark.parametrize(
+    ("current", "cause"),
+    [
+        ({"ticket": 12}, "something else than an investigation"),
+        (investigation(), "lacks what investigations.json has: q1"),
+        (investigation([claim("mine")], cycle_id=0), "lacks what current_investigation.json has: mine"),
+    ],
+)
+def test_it_refuses_to_overwrite_what_only_one_file_has(site, plan, current, cause):
+    plan(query())
+    site.write({"current_investigation.json": json.dumps(current)})
+    before = site.files()
+    ran = site.command("cycle")
+    assert (ran.code, cause in ran.out, site.files()) == (2, True, before)
+
+
+def test_a_query_that_is_edited_while_it_runs_stays_pending(site, server, plan):
+    server.script = lambda request: (asked(request) and plan(query(text="Another question.")), model(request))[1]
+    plan(query())
+    assert (site.command("cycle").code, statuses(site)) == (1, {"q1": "pending"})

@@ -76,3 +76,22 @@ def test_refusals(site, files, cause):
     before = site.files()
     ran = site.command(*IMPORT)
     assert (ran.code, cause in ran.out, site.files()) == (2, True, before), ran.out
+
+
+def test_links_still_work_and_a_summary_table_is_left_out(site):
+    claims = table("Claim | Evidence", "A. | [x](../../shop.py#L5)", "B. | [y][r]")
+    site.write(
+        {
+            "docs/a/audit.md": f"{claims}\n{table('Finding | Severity', 'A. | low')}\n[r]: notes.txt\n",
+            "docs/a/notes.txt": "n",
+        }
+    )
+    assert (
+        "no table of audit.md has a column 'Clam'"
+        in site.command("import", "docs/a/audit.md", "--out=o.md", "--claim-column=Clam").out
+    )
+    assert "has no citation column" in site.command("import", "docs/a/audit.md", "--out=o.md").out
+    assert [claim.citation for claim in read_evidence(site.path / "o.md").claims] == [
+        "[x](shop.py#L5)",
+        "[y](docs/a/notes.txt)",
+    ]

@@ -125,6 +125,7 @@ def test_a_deleted_file_is_stale_even_if_a_copy_remains(stale_after):
     assert stale_after(files | copies, citations, copies) == citations
 
 
+ROUTES = "@app.get('/me')\ndef me(): ...\n", "@app.get('/{id}')\ndef one(): ...\n"
 CLASS = (
     'class A(Base):\n    """Doc."""\n\n    size: int = 1\n\n'
     "    def f(self, n: int):\n        return self.g(n)\n\n    def h(self):\n        return 2\n"
@@ -178,11 +179,24 @@ CLASS = (
         ("a.toml:2", "[a]\nx = 1\ny = 1\n", "[a]\nx = 1\ny = 1", "z = 0\n[a]\nw = 1\nx = 1\ny = 2", False),
         ("a.yaml:2", "prod:\n  debug: false\n", "prod", "test", True),
         ("a.txt:1", "same\nother\nsame\n", "same\nother", "new\nother", True),
+        ("a.yml:1-2", "hosts:\n- a\nport: 1\n", "- a\n", "- a\n- b\n", True),
+        ("a.js:1, a.js:2", "use(auth);\nget(admin);\n", "use(auth);\nget(admin);", "get(admin);\nuse(auth);", True),
+        ("a.js:2", "'use strict';\nfunction f() {}\n", "'use strict';", "", True),
+        ("a.js:1", "const a = {'b': `${c+1}`, d: 0XF};\n", "'b': `${c+1}`, d: 0XF", "b: `${c + 1}`, d: 0xf", False),
+        ("a.ts:1", "type A = 1 | 2;\n", "1 | 2", "\n  | 1\n  | 2", False),
+        ("a.hpp:3", "class A {\nprivate:\n  int f() { return 1; }\n};\n", "private", "public", True),
+        ("a.c:1", "#define N 1 // one\n", "one", "uno", False),
+        ("a.py:5", "if X:\n    from b import r\nelse:\n    from c import r\nY = r()\n", "if X", "if not X", True),
+        ("a.py", ROUTES[0] + ROUTES[1], ROUTES[0] + ROUTES[1], ROUTES[1] + ROUTES[0], True),
+        ("a.py:1, 3 for the check", "A = 1\nB = 2\nC = 3\n", "3", "4", True),
+        ("`a.py:1` and line 3", "A = 1\nB = 2\nC = 3\n", "3", "4", True),
+        ("`a.py:1`, `L3`", "A = 1\nB = 2\nC = 3\n", "3", "4", True),
+        ("Gemfile", "gem 'a'\n", "a", "b", True),
         ("a.bin:1", "\0a", "a", "b", True),
     ],
 )
 def test_one_edit(stale_after, cited, before, old, new, stale):
-    name = cited.partition(":")[0]
+    name = cited.lstrip("`").partition(":")[0]
     assert old in before
     assert bool(stale_after({name: before}, [cited], {name: before.replace(old, new)})) is stale
 
@@ -230,6 +244,27 @@ def test_annotations_count_for_a_claim_about_types(stale_after, claim):
             "b.go": "package p\nfunc (c *Cart) Price() int { return 77 }\n",
         },
         {"a.rs": "mod b;\nfn f() -> i32 { b::Cart::price() }\n", "b.rs": "impl Cart { fn price() -> i32 { 77 } }\n"},
+        {"a.py": "class A:\n    def f(self): return self.n\n    def __init__(self): self.n = 77\n"},
+        {"a.py": "def f():\n    from b import g; return g()\n", "b.py": "def g(): return 77\n"},
+        {"a.py": "from b import S; s = S()\nX = s.get(1)\n", "b.py": "class S:\n    def get(self, k): return 77\n"},
+        {"a.py": "def f():\n    return g()\ntry:\n    from c import g\nexcept ImportError:\n    def g(): return 77\n"},
+        {"a.py": "from b import g\nX = g()\n", "b.py": "g = 77\n", "__init__.py": ""},
+        {"a.js": "var R = require('./b');\nnew R();\n", "b.js": "var p = module.exports = function () { 77 };\n"},
+        {"a.js": "import { g } from './b';\ng();\n", "b.js": "const h = () => 77;\nexport { h as g };\n"},
+        {"a.js": "import g from './b';\ng();\n", "b.js": "const h = () => 77;\nexport default memo(h);\n"},
+        {
+            "a.js": "const { g } = require('./b');\ng();\n",
+            "b.js": "module.exports = require('./c');",
+            "c.js": "exports.g = 77;",
+        },
+        {"a.ts": "import { g } from '@acme/core';\ng();\n", "packages/core/src/index.ts": "export const g = 77;\n"},
+        {
+            "A.java": "import static x.B.MAX;\nclass A { int f() { return MAX; } }\n",
+            "B.java": "class B { int MAX = 77; }",
+        },
+        {"a.rs": "use b::g as h;\nfn f() { h() }\n", "b.rs": "fn g() -> i32 { 77 }\n"},
+        {"a.rs": 'const N: i32 = 77;\nfn f() { println!("{N}") }\n'},
+        {"a.c": '#include "b.h"\nint x = N;\n', "b.h": "#define N 77\n"},
         {"A.java": "class A {\n int f() { return B.RATE; } }\n", "B.java": "class B { static int RATE = 77; }\n"},
         {"a.c": "int price(void);\nint f(void) { return price(); }\n", "b.c": "int price(void) { return 77; }\n"},
     ],
@@ -248,3 +283,10 @@ def test_identical_text_is_fresh_after_a_change_of_grammar(site, monkeypatch):
     site.edit("shop.py", "-amount", "0")
     monkeypatch.setattr("pytest_investigate.workspace.syntax.tokens._ALIASES", {"call": "invocation"})
     assert site.run("--offline").claim["origin"] == "reused"
+
+
+@pytest.mark.parametrize(("home", "stale"), [("legacy", False), ("new", True)])
+def test_code_has_moved_only_to_where_its_name_now_points(stale_after, home, stale):
+    old = "def f():\n    return 1\n"
+    after = {"a.py": f"from {home} import f\n", "legacy.py": old, "new.py": old.replace("1", "2")}
+    assert bool(stale_after({"a.py": old}, ["a.py::f"], after)) is stale

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.site import row
+from support.site import HEADER, SHOP, probe_row, row
 
 
 @pytest.mark.parametrize(
@@ -97,3 +97,35 @@ def test_publishing_makes_nothing_stale(site):
     site.run("--update", "--report=r.json", "--report=r.md", "--report=r.html", "--report=r.sarif", "--junitxml=j.xml")
     ran = site.run("--offline", "--check")
     assert (ran.code, ran.column("origin")) == (0, ["reused", "reused"]), ran.out
+
+
+@pytest.mark.parametrize(
+    ("body", "old", "new", "stale"),
+    [
+        ('workspace.search("get")', "get(a, b)", "get(\n    a,\n    b,\n)", False),
+        ('workspace.search("get")', "# We get it", "# Now we get it", False),
+        ('workspace.search("post")', "True", "False", True),
+        (r'workspace.search(r"one\s+.*")', "two", "three", True),
+        ('workspace.probe("grep -n post b.py")', "# We", "\n# We", False),
+        ('workspace.probe("cat c.txt")', "a.x\nb.x", "b.x\na.x", True),
+    ],
+)
+def test_searches_ignore_form_and_notice_content(site, body, old, new, stale):
+    files = {"b.py": "# We get it\nget(a, b)\npost(\n    verify=True,\n)\n", "c.txt": "one\ntwo\na.x\nb.x\n"}
+    site.write(files)
+    site.evidence()
+    site.hook(body)
+    site.run("--update")
+    site.write({name: text.replace(old, new) for name, text in files.items()})
+    assert site.run("--offline").claim["stale"] is stale
+
+
+def test_a_cited_probe_searches_the_prose_of_evidence_files_and_keeps_the_sources_lines(site):
+    matter = "---\ninvestigate:\n  investigator: {provider: a, model: b}\n---\n"
+    site.write(
+        {"docs/guide.md": "TODO later\n\n" + HEADER + row(1), "asked.md": matter + SHOP + "\n" + HEADER + row(1)}
+    )
+    site.evidence(
+        probe_row(1, "grep -r TODO docs | wc -l", "0"), probe_row(2, "grep refund shop.py", "def refund(amount):")
+    )
+    assert site.run("facts.md").column("verdict") == ["REFUTED", "CONFIRMED"]

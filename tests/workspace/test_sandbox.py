@@ -121,7 +121,15 @@ def test_its_output_is_capped(probe):
 
 
 @pytest.mark.parametrize(
-    "command", ["no-such-command", "no-such-command | wc -l", "./shop.py", "echo 'open", "kill -9 $$"]
+    "command",
+    [
+        "no-such-command",
+        "no-such-command | wc -l",
+        "./shop.py",
+        "echo 'open",
+        "kill -9 $$",
+        "sh -c 'kill -6 $$' | wc -l",
+    ],
 )
 def test_a_command_that_cannot_run_is_a_fault(probe, command):
     with pytest.raises(Fault, match=r"could not run|killed"):

@@ -30,6 +30,7 @@ class Sandbox:
         self._settings = settings
         self._secrets = secrets
         self._shell = shutil.which("bash", path=repository.environ.get("PATH")) or "/bin/sh"
+        self._epilogue = _PIPELINE_FAULTS if self._shell.endswith("bash") else ""
         self._readable = policy.readable_paths(repository)
         self._denied = policy.secret_paths(repository, self._readable)
         self._slots = threading.BoundedSemaphore(_SLOTS)
@@ -87,7 +88,7 @@ class Sandbox:
             environment = policy.environment(self._repository.environ, self._settings, self._secrets, str(scratch))
             try:
                 process = subprocess.Popen(
-                    [*prefix, self._shell, "-c", _WATCHDOG, name, command],
+                    [*prefix, self._shell, "-c", _WATCHDOG, name, command + self._epilogue],
                     cwd=root,
                     env=environment,
                     stdin=subprocess.PIPE,
@@ -138,6 +139,11 @@ class Sandbox:
 
 #: Our end of the probe's input closes when we die, however we die, and the probe then ends too.
 _WATCHDOG = 'exec 9<&0 </dev/null; ( (read -r _ <&9; kill -9 0) >/dev/null 2>&1 & ); exec 9<&-; eval "shift; $1"'
+#: A command that is killed in the middle of a pipeline would otherwise leave no trace. 141 is a closed pipe.
+_PIPELINE_FAULTS = (
+    "\n\n_last=$? _all=${PIPESTATUS[*]}\n"
+    "for _each in $_all; do case $_each in 13[0-9] | 143) exit $_each;; esac; done; exit $_last"
+)
 
 
 def _kill(process: "subprocess.Popen[bytes]") -> None:

@@ -50,6 +50,8 @@ def _header(tokenizer: Tokenizer, unit: Unit) -> Iterator[Token]:
 
 
 def _tokens(tokenizer: Tokenizer, unit: Unit, extent: Extent) -> Iterator[Token]:
+    if unit.access:
+        yield Token(unit.access)
     for comment in unit.comments:
         yield from tokenizer.tokens(comment)
     if not unit.body:
@@ -60,7 +62,7 @@ def _tokens(tokenizer: Tokenizer, unit: Unit, extent: Extent) -> Iterator[Token]
     yield Token("{")
     # Statements run in order; definitions may stand anywhere.
     members = unit.shell if extent == "shell" else unit.members
-    for member in sorted(members, key=lambda each: "" if each.is_statement else each.name):
+    for member in sorted(members, key=lambda each: "" if each.keeps_its_place else each.name):
         yield from _tokens(tokenizer, member, "whole")
     yield Token("}")
 
@@ -74,7 +76,11 @@ def _bindings(outline: Outline, unit: Unit, tokens: list[Token]) -> list[str]:
             found.add(f"{text} is a member")
         if role != "name":
             continue
-        found.update(str(each[:]) for each, _ in outline.imports.get(text, ()))
+        imports = outline.imports.get(text, [])
+        found.update(str(each[:]) for each, _ in imports)
+        if len({each for each, _ in imports}) > 1 and outline.family == "python":  # Order and conditions decide.
+            tokenizer = Tokenizer(outline.family, "code")
+            found.add(digest(*(token.text for _, home in imports for token in tokenizer.tokens(home.nodes[-1]))))
         if any(text in each.binds and not each.is_import for each in outline.top.scope.get(text, ())):
             found.add(f"{text} is defined here")
     return sorted(found)

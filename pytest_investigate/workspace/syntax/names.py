@@ -68,7 +68,7 @@ def defined(node: SgNode) -> list[str]:
         return [name for child in node.named_children() for name in defined(child)]
     if kind == "impl_item":
         return [re.sub(r"<.*", "", target.text())] if (target := node.field("type")) else []
-    if "import" in kind or kind.startswith("preproc_if") or kind.endswith(("_expression", "_operator")):
+    if "import" in kind or kind == "use_declaration" or kind.startswith("preproc_if") or kind.endswith(("_expression", "_operator")):
         return []
     names = [name for each in node.field_children("name") or node.field_children("property") for name in _targets(each)]
     if receiver := node.field("receiver"):
@@ -118,7 +118,7 @@ def imported(node: SgNode, family: str) -> Iterator[Import]:
     elif family == "go" and kind == "import_declaration":
         for spec in node.find_all(kind="import_spec"):
             module = _text(spec, "path").strip('"`')
-            guess = re.sub(r"[/.]v\d+$", "", module).rpartition("/")[2]
+            guess = re.sub(r"[/.]v\d+$", "", module).rpartition("/")[2].removeprefix("go-").removesuffix("-go")
             name = _text(spec, "name") or guess
             yield Import(name if name.isidentifier() and name != "_" else "*", module)
     elif kind == "use_declaration" and (argument := node.field("argument")):

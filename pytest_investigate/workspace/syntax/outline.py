@@ -13,7 +13,7 @@ from ast_grep_py import SgNode, SgRoot
 from pytest_investigate.core.footprint import Extent, Lines
 from pytest_investigate.workspace.syntax import names
 from pytest_investigate.workspace.syntax.languages import Language
-from pytest_investigate.workspace.syntax.tokens import DIRECTIVE, Tokenizer, is_comment, is_docstring
+from pytest_investigate.workspace.syntax.tokens import DIRECTIVE, Tokenizer, is_comment, is_docstring, names_inside
 
 _CLASSES = frozenset(
     {"class_definition", "class_declaration", "abstract_class_declaration", "interface_declaration"}
@@ -23,6 +23,7 @@ _NAMESPACES = frozenset({"mod_item", "namespace_definition", "linkage_specificat
 _CONDITIONALS = frozenset({"preproc_ifdef", "preproc_if", "preproc_else", "preproc_elif"})
 #: Siblings that belong to the node after them.
 _PREFIXES = frozenset({"decorator", "attribute_item"})
+_PROLOGUE = re.compile(r"""["']use \w+["'];?""")
 #: Methods that run without being named.
 _IMPLICIT = re.compile(r"__\w+__|constructor|new|drop|default|operator.*")
 
@@ -44,6 +45,8 @@ class Unit:
     is_class: bool = False
     is_function: bool = False
     is_import: bool = False
+    #: In C++, the `public` or `private` that it stands under.
+    access: str = ""
 
     @property
     def documented_lines(self) -> Lines:
@@ -53,6 +56,13 @@ class Unit:
     def is_statement(self) -> bool:
         """Whether its position among its neighbours can matter."""
         return not (self.is_function or self.is_import or self.body)
+
+    @property
+    def keeps_its_place(self) -> bool:
+        """A decorator such as ``@app.get("/")`` registers its function, and the first to match wins."""
+        node = self.nodes[-1]
+        registers = node.kind() == "decorated_definition" and re.match(r"@\w+\.\w+\(", node.text())
+        return self.is_statement or bool(registers)
 
     @property
     def shell(self) -> "list[Unit]":
@@ -94,7 +104,9 @@ class Outline:
             children = children[1:]  # The condition.
         if self.family == "python" and container.is_class:  # Its first comments lie outside the block.
             comments = [child for child in names.unwrap(container.nodes[-1]).children() if is_comment(child)]
+        access = ""
         for node in children:
+            access = node.text() if node.kind() == "access_specifier" else access
             previous = container.members[-1] if container.members else None
             if is_comment(node):
                 trailing = previous and not pending and line_span(node)[0] == previous.lines[1]
@@ -103,9 +115,9 @@ class Outline:
                     self.directives.append(node.text().strip())
             elif node.kind() in _PREFIXES:
                 pending.append(node)
-            elif node.kind() not in ("empty_statement", "line_continuation"):
+            elif node.kind() not in ("empty_statement", "line_continuation", "access_specifier"):
                 lines = (line_span((pending or [node])[0])[0], line_span(node)[1])
-                self._add(Unit([*pending, node], container, lines, comments=comments), prefix)
+                self._add(Unit([*pending, node], container, lines, comments=comments, access=access), prefix)
                 pending, comments = [], []
         if comments:
             lines = (line_span(comments[0])[0], line_span(comments[-1])[1])
@@ -120,7 +132,7 @@ class Outline:
         for each in imports:
             self.imports[each.name].append((each, unit))
         unit.binds = names.defined(node)
-        unit.is_import = bool(imports) and set(unit.binds) <= set(self.imports)
+        unit.is_import = bool(imports) and set(unit.binds) <= {each.name for each in imports if self.family == "js"}
         unit.is_function = kind in names.FUNCTIONS or (
             self.family == "js" and bool(unit.binds) and _is_assigned_function(inner)
         )
@@ -131,6 +143,8 @@ class Outline:
             unit.is_class = kind in _CLASSES and unit.body is not None
         own = unit.binds[0] if unit.binds else self._label(unit)
         unit.name = prefix + own
+        if unit.parent is self.top and (kind == "inner_attribute_item" or _PROLOGUE.fullmatch(node.text())):
+            self.directives.append(" ".join(re.findall(r"\w+", node.text())))
         unit.parent.members.append(unit)
         for name in dict.fromkeys([own, *unit.binds, *names.mutated(node)]):
             unit.parent.scope[name].append(unit)
@@ -212,8 +226,8 @@ class Outline:
             if start >= lines[0] and "identifier" in node.kind():
                 dotted = previous[1] in (".", "?.", "::") or (previous[1] == "->" and self.family == "c")
                 yield previous[0] or "?" if dotted else "", text.lstrip("#")
-            elif start >= lines[0] and node.kind() == "preproc_arg":
-                yield from (("", name) for name in re.findall(r"[A-Za-z_]\w*", text))
+            elif start >= lines[0]:
+                yield from (("", name) for name in names_inside(node, self.family))
             previous = [previous[1], text]
 
     @cached_property
@@ -251,6 +265,8 @@ def _is_assigned_function(node: SgNode) -> bool:
 
 def _object_keys(node: SgNode, family: str) -> list[str]:
     """The methods of ``module.exports = {...}`` and its like, which callers name as if they stood alone."""
+    if node.kind() == "enum_declaration" and family == "java":
+        return [name for each in node.find_all(kind="method_declaration") for name in names.defined(each)]
     if family != "js" or (value := _value(node)).kind() != "object":
         return []
     keys = [each.field("name") or each.field("key") for each in value.named_children()]

@@ -10,7 +10,7 @@ from pytest_investigate.core.footprint import View
 from pytest_investigate.core.text import squeeze
 
 #: Comments that compilers obey.
-DIRECTIVE = re.compile(r"//go:|// ?\+build|//export |/// ?<reference|/\*\*? ?@jsx|#!|(?s:.*)#cgo ")
+DIRECTIVE = re.compile(r"//go:|// ?\+build|//export |/// ?<reference|/\*\*? ?@jsx|(?s:.*)#cgo ")
 _LITERALS = frozenset(
     {
         "string_literal",
@@ -19,7 +19,7 @@ _LITERALS = frozenset(
         "char_literal",
         "character_literal",
     }
-    | {"rune_literal", "template_string", "regex", "system_lib_string", "preproc_arg", "ERROR"}
+    | {"rune_literal", "regex", "system_lib_string", "preproc_arg", "ERROR"}
 )
 _ALIASES = {"expression_list": "tuple", "pattern_list": "tuple_pattern"}
 #: The tree's nesting already says what these brackets say.
@@ -43,6 +43,13 @@ def is_docstring(node: SgNode) -> bool:
     if node.kind() != "expression_statement" or len(children := node.named_children()) != 1:
         return False
     return children[0].kind() == "string" and not children[0].find(kind="interpolation")
+
+
+def names_inside(literal: SgNode, family: str) -> list[str]:
+    """The names in text that the grammar does not parse: a macro's body, or Rust's ``"{name}"``."""
+    if literal.kind() == "preproc_arg":
+        return re.findall(r"[A-Za-z_]\w*", literal.text().partition("//")[0])
+    return re.findall(r"\{([A-Za-z_]\w*)[:}]", literal.text()) if family == "rust" else []
 
 
 class Tokenizer:
@@ -76,10 +83,17 @@ class Tokenizer:
             return [Token(squeeze(text.replace("'''", '"""')))] if counts else []
         if kind in ("string", "concatenated_string") and self._family in ("python", "js") and node.is_named():
             return self._string(node)
+        if kind == "template_string":
+            return [part if part.kind() == "template_substitution" else Token(part.text()) for part in node.children()]
         if kind in _LITERALS:
-            inner = node.find_all(kind="identifier") if kind == "template_string" else []
-            names = re.findall(r"[A-Za-z_]\w*", node.text()) if kind == "preproc_arg" else []
-            return [Token(node.text().strip()), *inner, *(Token(name, "name") for name in names)]
+            text = re.sub(r'\s*//[^"]*$', "", node.text()) if kind == "preproc_arg" else node.text()
+            return [Token(text.strip()), *(Token(name, "name") for name in names_inside(node, self._family))]
+        if kind == "pair" and self._family == "js" and (key := node.field("key")):
+            plain = re.fullmatch(r"""(["']?)([A-Za-z_$][\w$]*)\1""", key.text())
+            return [Token("(pair"), Token(plain[2]) if plain else key, *node.children()[1:], Token(")")]
+        if kind == "union_type":  # A wrapped union may begin with a bar.
+            members = node.named_children()
+            return [Token("(|"), *members, Token(")")] if len(members) > 1 else list(members)
         if not (children := node.children()):
             return self._leaf(node, kind)
         if not self._types and kind == "argument_list" and _is_cast(node):
@@ -102,6 +116,8 @@ class Tokenizer:
         text = node.text()
         if kind == "line_continuation" or not text.strip():
             return []
+        if kind in ("integer", "float", "number"):
+            return [Token(text.lower())]
         if "identifier" in kind:
             return [Token(text, "name")]
         return [Token(squeeze(text) if kind == "jsx_text" else text)]
