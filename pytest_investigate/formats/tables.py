@@ -5,14 +5,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import pairwise
-
-from markdown_it import MarkdownIt
+from typing import TYPE_CHECKING
 
 from pytest_investigate.core.markup import code_spans
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
 
 _PIPE = re.compile(r"(?<!\\)\|")
 _MARGIN = re.compile(r"[\ufeff\s>]*")
 _DELIMITER = re.compile(r"[\s>|:–—-]*[–—-][\s|:]*")
+_MAY_QUOTE = re.compile(r"```|~~~|<!--(?![^|\n]*-->[^|\n]*\n)")
 _HEADING = re.compile(r"\s*#{1,6}\s")
 
 
@@ -99,13 +102,13 @@ class Layout:
 
 
 @cache
-def _parser() -> MarkdownIt:
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt  # Most evidence files have no fence, and never need it.
+
     return MarkdownIt("commonmark").disable("inline")
 
 
-def lay_out(lines: Sequence[str], skip: int = 0) -> Layout:
-    """Find the tables after the first ``skip`` lines."""
-    layout = Layout(quoted=set(range(skip)))
+def _find_quoted(lines: Sequence[str], skip: int, layout: Layout) -> None:
     # The parser is slow on long tables, and their later rows cannot open or close a block.
     kept = [
         index
@@ -113,6 +116,8 @@ def lay_out(lines: Sequence[str], skip: int = 0) -> Layout:
         if not (index > skip and lines[index][0] == lines[index - 1][0] == "|" and "-->" not in lines[index])
     ]
     source = "".join(lines[index].rstrip("\r\n") + "\n" for index in kept).removeprefix("\ufeff")
+    if not _MAY_QUOTE.search(source):
+        return
     kept.append(len(lines))
     for token in _parser().parse(source):
         comment = token.type == "html_block" and token.content.lstrip().startswith("<!--")
@@ -123,6 +128,12 @@ def lay_out(lines: Sequence[str], skip: int = 0) -> Layout:
             layout.quoted.update(block)
         if block.stop == len(lines) and ("-->" if comment else token.markup) not in lines[-1]:
             layout.unclosed = block
+
+
+def lay_out(lines: Sequence[str], skip: int = 0) -> Layout:
+    """Find the tables after the first ``skip`` lines."""
+    layout = Layout(quoted=set(range(skip)))
+    _find_quoted(lines, skip, layout)
     start = None
     for index in range(skip, len(lines) + 1):
         line = lines[index] if index < len(lines) else ""

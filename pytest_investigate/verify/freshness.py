@@ -29,7 +29,7 @@ def is_untouched(dossier: Dossier, claim: Claim, record: Record) -> bool:
     return (
         (record.claim, record.level, record.citation) == (claim.text, claim.level, claim.citation)
         and claim.inquiry is None
-        and all(isinstance(each, Code | Text) and untouched(each) for each in record.footprint)
+        and all(isinstance(each, (Code, Text)) and untouched(each) for each in record.footprint)
     )
 
 

@@ -126,6 +126,8 @@ class Judge:
     def _recall(self, claim: Claim, result: Result, locked: Record | None) -> tuple[Record | None, bool]:
         """The stored verdict that counts, and whether it still holds."""
         cached = self._project.cache.get(self.dossier.file.lock_path, claim.key)
+        if locked and not (cached or locked.builtin) and freshness.is_untouched(self.dossier, claim, locked):
+            return locked, True
         stored = [each for each in (locked, *cached) if each and not each.builtin]
         stored.sort(key=lambda record: record.at, reverse=True)
         changes: dict[int, list[str]] = {}

@@ -111,7 +111,7 @@ class _Finder:
         if self._explicit:
             return found or list(self._imported(self._source, self._imports(unit, "*"), name, set()))
         name = next((each.member for each in imports if each.member), name)
-        candidates = self._anywhere(name) if len(name) > 1 or name.isupper() else []
+        candidates = self._anywhere(name) if imports or len(name) > 1 or name.isupper() else []
         inherited = self._of_classes_in([unit], candidates)
         free = [each for each in candidates if imports or each[1].is_function or not _is_member(each[1])]
         return inherited + self._nearest(free)

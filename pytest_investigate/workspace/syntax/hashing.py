@@ -22,7 +22,8 @@ def hashes(outline: Outline, unit: Unit, extent: Extent, view: View, through: Un
         units = run_of(unit, through) if through else outline.namesakes(unit)
         tokenizer = Tokenizer(outline.family, view)
         tokens = [token for each in units for token in _tokens(tokenizer, each, extent)]
-        texts = [node.text() for each in units for node in [*each.comments, *each.nodes]]
+        texts = [each.access for each in units if each.access]
+        texts += [node.text() for each in units for node in [*each.comments, *each.nodes]]
         for container in _containers(unit):
             # A class's comments describe the class, not this member.
             tokens += _header(Tokenizer(outline.family, "code+types"), container)

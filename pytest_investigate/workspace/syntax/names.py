@@ -68,7 +68,12 @@ def defined(node: SgNode) -> list[str]:
         return [name for child in node.named_children() for name in defined(child)]
     if kind == "impl_item":
         return [re.sub(r"<.*", "", target.text())] if (target := node.field("type")) else []
-    if "import" in kind or kind == "use_declaration" or kind.startswith("preproc_if") or kind.endswith(("_expression", "_operator")):
+    if (
+        "import" in kind
+        or kind == "use_declaration"
+        or kind.startswith("preproc_if")
+        or kind.endswith(("_expression", "_operator"))
+    ):
         return []
     names = [name for each in node.field_children("name") or node.field_children("property") for name in _targets(each)]
     if receiver := node.field("receiver"):
