@@ -185,6 +185,8 @@ CLASS = (
         ("a.js:1", "const a = {'b': `${c+1}`, d: 0XF};\n", "'b': `${c+1}`, d: 0XF", "b: `${c + 1}`, d: 0xf", False),
         ("a.ts:1", "type A = 1 | 2;\n", "1 | 2", "\n  | 1\n  | 2", False),
         ("a.hpp:3", "class A {\nprivate:\n  int f() { return 1; }\n};\n", "private", "public", True),
+        ("a.py:3", "class E(Enum):\n    A = auto()\n    B = auto()\n", "A = auto()", "A = 5", True),
+        ("a.py:2", "class E(Enum):\n    A = auto()\n    B = auto()\n", "B = auto()", "B = 5", False),
         ("a.c:1", "#define N 1 // one\n", "one", "uno", False),
         ("a.py:5", "if X:\n    from b import r\nelse:\n    from c import r\nY = r()\n", "if X", "if not X", True),
         ("a.py", ROUTES[0] + ROUTES[1], ROUTES[0] + ROUTES[1], ROUTES[1] + ROUTES[0], True),

@@ -170,6 +170,9 @@ class Outline:
             return [unit]
         keys = unit.binds or [unit.name[unit.name.rindex("(") :]]
         found = {each for key in keys for each in unit.parent.scope[key]}
+        if unit.parent.is_class and unit.is_statement and unit.nodes[-1].text().endswith("auto()"):
+            # An enum's member takes its value from those before it.
+            found.update(each for each in unit.parent.members if each.is_statement and each.lines < unit.lines)
         return sorted(found | {unit}, key=lambda each: each.lines)
 
     def namesakes(self, unit: Unit) -> list[Unit]:
