@@ -57,7 +57,8 @@ def make_project(folder, release, rows):
 
 
 def keyless():
-    prefixes = ("ANTHROPIC_", "OPENAI_", "XAI_", "GITHUB_")
+    # Without bytecode, an editable install would be compiled anew in every run.
+    prefixes = ("ANTHROPIC_", "OPENAI_", "XAI_", "GITHUB_", "PYTHONDONTWRITEBYTECODE")
     return {name: value for name, value in os.environ.items() if not name.startswith(prefixes)} | {
         "NO_PROXY": "127.0.0.1",
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",

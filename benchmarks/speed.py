@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from importlib.metadata import entry_points
 from pathlib import Path
 
 import corpus
@@ -108,7 +109,12 @@ def unchanged(work, options):
 
 def without_the_flag(work, options):
     folder = write(work / "plain", {"test_one.py": "def test_one():\n    pass\n"})
-    runs = lambda: measure([sys.executable, "-m", "pytest", "-q"], folder), lambda: measure(PYTEST, folder)
+    # pytest finds the plugin as it does for users. Other plugins would only pad the yardstick.
+    environ = corpus.keyless()
+    del environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"]
+    others = [f"-pno:{name}" for name in entry_points(group="pytest11").names - {"investigate"}]
+    command = [sys.executable, "-m", "pytest", "-q", *others]
+    runs = lambda: measure([*command, "-pno:investigate"], folder, environ), lambda: measure(command, folder, environ)
     (floor, _), (seconds, memory) = medians(10 * options.repeats, *runs)
     yield "one test, without the flag", seconds, floor, memory
 
