@@ -24,10 +24,12 @@ def test_every_claim_ends_in_an_attributed_verdict_or_a_clean_fault(site, api):
     lock = site.files().get("facts.lock.json", b"").decode()
     for claim in ran.report["claims"]:
         if claim["fault"]:
-            assert (claim["verdict"], claim["outcome"]) == ("NOT CHECKED", "failed")
+            assert claim["verdict"] == "NOT CHECKED"
+            assert claim["outcome"] == "failed"
             assert claim["note"].startswith("seat local: ")
             assert claim["claim"] not in lock
         else:
-            assert (claim["origin"], claim["provider"]) == ("verified", "local")
+            assert claim["origin"] == "verified"
+            assert claim["provider"] == "local"
             assert claim["model"] in lock
             assert claim["quotes"] or claim["verdict"] == "UNVERIFIABLE"

@@ -52,4 +52,5 @@ def test_flags_override_the_file(site):
     site.evidence()
     site.hook(verdicts={"1": "UNVERIFIABLE"})
     site.write({"investigate.yaml": "\ufefffail_on: unverifiable\r\nwaive:\r\n"})
-    assert (site.run().code, site.run("--fail-on=refuted").code) == (1, 0)
+    assert site.run().code == 1
+    assert site.run("--fail-on=refuted").code == 0

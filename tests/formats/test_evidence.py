@@ -19,8 +19,12 @@ def test_columns_are_found_by_header():
     )
     [claim] = file.claims
     assert not file.problems
-    assert (claim.id, claim.text, claim.citation, claim.struck) == ("7", "Wrong.", "`a|b` and c|d", True)
-    assert (claim.level, claim.recorded) == (Level.SOURCE_VERIFIED, Verdict.CONFIRMED_IN_PART)
+    assert claim.id == "7"
+    assert claim.text == "Wrong."
+    assert claim.citation == "`a|b` and c|d"
+    assert claim.struck
+    assert claim.level == Level.SOURCE_VERIFIED
+    assert claim.recorded == Verdict.CONFIRMED_IN_PART
 
 
 @pytest.mark.parametrize(
@@ -77,7 +81,8 @@ def test_several_tables_and_other_tables():
         + "\n| a | b | c | d |\n|-|-|-|-|\n| 1 | 2 | 3 | 4 |\n\n> "
         + (HEADER + row(2)).replace("\n|", "\n> |")
     )
-    assert ([claim.id for claim in file.claims], file.problems) == (["1", "2"], [])
+    assert [claim.id for claim in file.claims] == ["1", "2"]
+    assert file.problems == []
 
 
 @pytest.mark.parametrize(
@@ -94,4 +99,6 @@ def test_unreadable_files_fail_and_do_not_vanish(site, data, cause):
     site.write({"facts.md": data})
     assert cause in str(read_evidence(site.path / "facts.md").problems[0])
     ran = site.run("--update")
-    assert (ran.code, cause in ran.out, site.files()["facts.md"]) == (1, True, data)
+    assert ran.code == 1
+    assert cause in ran.out
+    assert site.files()["facts.md"] == data

@@ -59,7 +59,9 @@ def rendered_cells(text):
 def test_a_note_reads_back_and_publishing_twice_changes_nothing(note, shape, newline, bom):
     text = published(bom + shape.replace("\n", newline), note)
     file = load_evidence(Path("facts.md"), text)
-    assert (file.problems, file.claims[0].recorded_note, file.claims[0].recorded) == ([], note, Verdict.REFUTED)
+    assert file.problems == []
+    assert file.claims[0].recorded_note == note
+    assert file.claims[0].recorded == Verdict.REFUTED
     assert published(text, note) == text
     assert text.startswith("\ufeff") == bool(bom)
     assert text.count("\n") == text.count(newline)
@@ -81,7 +83,8 @@ def test_a_probe_reads_back(command, output):
     text = HEADER + format_row(["1", "a", "runtime-tested", cell, "", ""]) + "\n"
     [claim] = load_evidence(Path("facts.md"), published(text, "note")).claims
     [probe] = parse_citation(claim.citation, Level.RUNTIME_TESTED).probes
-    assert (probe.command, probe.expected) == ("echo " + command, output)
+    assert probe.command == "echo " + command
+    assert probe.expected == output
     assert {token.content for token in rendered_cells(text)[3] if token.type == "html_inline"} <= {
         "<code>",
         "</code>",
@@ -93,7 +96,8 @@ def test_a_probe_reads_back(command, output):
 def test_a_claim_reads_back_and_is_never_struck_by_accident(words):
     text = HEADER + format_row(["1", escape_prose(f"~~{words}~~"), "documented", "a.py", "", ""]) + "\n"
     [claim] = load_evidence(Path("facts.md"), text).claims
-    assert (claim.text, claim.struck) == (f"~~{words}~~", False)
+    assert claim.text == f"~~{words}~~"
+    assert not claim.struck
     assert all(token.type in ("text", "code_inline") or token.content == "<br>" for token in rendered_cells(text)[1])
 
 
@@ -114,4 +118,6 @@ def test_the_section_is_replaced_where_it_stands(name):
     old = f"<!-- {name}:start -->\n<<<<<<< a\nTally: x\n=======\nTally: y\n>>>>>>> b\n<!-- {name}:end -->\n"
     text = published(old + "\n" + SHAPES["plain"], "why")
     assert text.startswith(section.START + "\n## Verification summary\n")
-    assert (text.count("Tally:"), "keelson" in text, "<<<" in text) == (1, False, False)
+    assert text.count("Tally:") == 1
+    assert "keelson" not in text
+    assert "<<<" not in text

@@ -85,7 +85,8 @@ def test_another_shape_is_passed_over_unless_it_is_named(site):
     assert "the key `investigations` is missing" in site.run("investigations.json").out
     site.write({"investigations.json": "{"})
     ran = site.run()
-    assert (ran.code, "investigations.json:1: invalid JSON" in ran.out) == (1, True)
+    assert ran.code == 1
+    assert "investigations.json:1: invalid JSON" in ran.out
 
 
 @pytest.mark.parametrize(("cycle", "winner"), [(0, "old"), (1, "new"), (2, "new")])
@@ -99,7 +100,8 @@ def test_the_current_investigation_wins_with_an_equal_or_higher_cycle(site, cycl
     )
     site.hook()
     found = site.run().claim
-    assert (found["id"], found["claim"]) == ("investigations.json::I1::c1", winner)
+    assert found["id"] == "investigations.json::I1::c1"
+    assert found["claim"] == winner
 
 
 @pytest.mark.parametrize(

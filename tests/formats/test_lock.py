@@ -21,7 +21,8 @@ def test_a_format_1_lock_opens_whole_and_its_verdicts_hold(site):
         site.edit(name, "amount * ", "amount   *   ")
     site.edit("shop.toml", "[fees]", "title = 'shop'\n[fees]")
     ran = site.run("--offline")
-    assert (ran.code, set(ran.column("origin"))) == (0, {"reused", "builtin"})
+    assert ran.code == 0
+    assert set(ran.column("origin")) == {"reused", "builtin"}
     site.edit("rates.py", "0.03", "0.04")
     assert site.run("--offline").claims["1"]["stale"]
 
@@ -49,7 +50,9 @@ def test_a_damaged_lock_is_an_error_and_is_kept(site, damage, message):
     site.write({"facts.lock.json": damage(site.read("facts.lock.json"))})
     before = site.files()
     ran = site.run("--update")
-    assert (ran.code, site.calls(), site.files()) == (1, [], before)
+    assert ran.code == 1
+    assert site.calls() == []
+    assert site.files() == before
     assert message in ran.out
 
 
@@ -93,6 +96,8 @@ def test_branches_merge_and_an_update_mends_the_section(site):
     shutil.rmtree(site.path / ".investigate_cache")
     site.calls()
     ran = site.run("--update")
-    assert (ran.code, ran.column("origin"), site.calls()) == (0, ["reused", "reused"], [])
+    assert ran.code == 0
+    assert ran.column("origin") == ["reused", "reused"]
+    assert site.calls() == []
     assert "<<<" not in site.read("facts.md")
     assert "Tally: confirmed=0; confirmed in part=1; refuted=0; unverifiable=1; not checked=0." in site.read("facts.md")

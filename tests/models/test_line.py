@@ -42,7 +42,8 @@ def test_only_a_declared_seat_is_fallen_back_on(site, new_server, claims):
     with new_server() as gone:
         site.settings(verifier="a", seats={"a": gone.seat(), "b": other.seat()})
     ran = site.run()
-    assert (set(ran.column("outcome")), other.requests) == ({"failed"}, [])
+    assert set(ran.column("outcome")) == {"failed"}
+    assert other.requests == []
     assert "cannot connect" in ran.claims["1"]["note"]
 
 
@@ -63,16 +64,20 @@ def test_a_bad_key_or_a_spent_quota_stops_the_calls(site, new_server, claims, ap
     site.settings(seats={"a": server.seat(api)})
     ran = site.run("--jobs=1")
     [warning] = ran.report["warnings"]
-    assert (len(server.requests), set(ran.column("outcome")), cause in warning) == (1, {"failed"}, True)
+    assert len(server.requests) == 1
+    assert set(ran.column("outcome")) == {"failed"}
+    assert cause in warning
     assert ran.out.count("(HTTP 4") == 1
 
 
 def test_what_max_requests_leaves_unchecked_fails(site, server, claims):
     site.settings(seats={"local": server.seat()}, max_requests=4)
     ran = site.run()
-    assert (len(server.requests), sorted(ran.column("outcome"))) == (4, ["failed"] * 2 + ["passed"] * 4)
+    assert len(server.requests) == 4
+    assert sorted(ran.column("outcome")) == ["failed"] * 2 + ["passed"] * 4
     assert "max_requests" in ran.out
-    assert (site.run().code, len(server.requests)) == (0, 6)
+    assert site.run().code == 0
+    assert len(server.requests) == 6
 
 
 def test_a_rate_limit_that_mentions_credits_is_waited_for(site, server, claims):

@@ -19,7 +19,9 @@ def test_most_claims_take_one_request(site, server):
     site.evidence()
     ran = site.run("--update")
     [request] = server.requests
-    assert (ran.code, ran.claim["provider"], ran.claim["model"]) == (0, "local", "mock-20261201")
+    assert ran.code == 0
+    assert ran.claim["provider"] == "local"
+    assert ran.claim["model"] == "mock-20261201"
     assert "5>    return round(amount * RATE, 2)" in request.opening
     assert "RATE = 0.03" in request.opening
     assert "Verifier: local/mock-20261201, 1 claim." in site.read("facts.md")
@@ -79,7 +81,9 @@ def test_each_bad_reply_fails_its_own_claim_and_no_other(site, server):
     site.evidence(*(row(index + 1, f"Case {index} holds.") for index in range(len(scripts))))
     *faults, sound = site.run("--update", "--fail-on=").report["claims"]
     for claim, cause in zip(faults, bad, strict=True):
-        assert (claim["verdict"], claim["outcome"], cause in claim["note"]) == ("NOT CHECKED", "failed", True), claim
+        assert claim["verdict"] == "NOT CHECKED", claim
+        assert claim["outcome"] == "failed", claim
+        assert cause in claim["note"], claim
     assert sound["outcome"] == "passed"
     assert list(json.loads(site.read("facts.lock.json"))["claims"]) == [str(len(scripts))]
     assert len(list(site.path.glob(".investigate_cache/*.json"))) == 1

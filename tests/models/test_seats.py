@@ -93,7 +93,8 @@ def test_one_vendor_in_both_roles_warns(site, new_server):
         {"facts.md": "---\ninvestigate:\n  investigator: {provider: acme, model: m}\n---\n" + site.read("facts.md")}
     )
     ran = site.run()
-    assert (ran.claim["provider"], ran.report["warnings"]) == ("b", [])
+    assert ran.claim["provider"] == "b"
+    assert ran.report["warnings"] == []
     [warning] = site.run("--refresh", "--update", "--investigate-verifier=a").report["warnings"]
     assert "same vendor (acme)" in warning
     assert warning in site.read("facts.md")

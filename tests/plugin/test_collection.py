@@ -58,7 +58,8 @@ def test_arguments_and_settings_narrow_the_search(site, tree):
 def test_finding_no_claim_file_is_a_usage_error(site):
     site.write({"README.md": "```\n" + TABLE + "```\n"})
     ran = site.run()
-    assert (ran.code, "no claim file was found" in ran.out) == (pytest.ExitCode.USAGE_ERROR, True)
+    assert ran.code == pytest.ExitCode.USAGE_ERROR
+    assert "no claim file was found" in ran.out
 
 
 def test_each_file_has_its_own_root(site):
@@ -73,7 +74,9 @@ def test_format_errors_are_one_item_and_sound_rows_still_run(site):
     site.hook()
     before = site.files()
     ran = site.run("--update", "-m", "claim")
-    assert (ran.code, ran.column("outcome"), site.files()) == (1, ["passed"], before)
+    assert ran.code == 1
+    assert ran.column("outcome") == ["passed"]
+    assert site.files() == before
     assert all(
         part in ran.out for part in ("FAILED facts.md::format", "facts.md:6: unknown level", "facts.md:7: claim 1")
     )

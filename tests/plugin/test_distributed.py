@@ -28,14 +28,17 @@ def check_against_one_process(site, server, *arguments):
     before = site.files()
     spread = site.run("--update", "--investigate-run-id=r", *arguments, subprocess=True)
     paid, files = sorted(request.claim for request in server.requests if request.is_first), site.files()
-    assert (len(paid), len(set(paid))) == (26, 26), spread.out
+    assert len(paid) == 26, spread.out
+    assert len(set(paid)) == 26, spread.out
     assert site.run().column("origin").count("verified") == 0
     for name in files.keys() - before.keys():
         (site.path / name).unlink()
     shutil.rmtree(site.path / ".investigate_cache")
     site.write(before)
     alone = site.run("--update", "--investigate-run-id=r")
-    assert (spread.code, spread.report, undated(files)) == (alone.code, alone.report, undated(site.files()))
+    assert spread.code == alone.code
+    assert spread.report == alone.report
+    assert undated(files) == undated(site.files())
 
 
 @pytest.mark.parametrize("mode", ["load", "worksteal"])
@@ -67,7 +70,9 @@ def test_socket_workers_with_their_own_copies(site, server, project, tmp_path):
 def test_workers_share_max_requests(site, server, project):
     site.settings(seats={"local": server.seat()}, max_requests=5)
     ran = site.run("-n2", subprocess=True)
-    assert (ran.code, len(server.requests), ran.report["usage"]["requests"]) == (1, 5, 5)
+    assert ran.code == 1
+    assert len(server.requests) == 5
+    assert ran.report["usage"]["requests"] == 5
 
 
 def test_one_worker_may_use_all_of_max_requests(site, server, project):
@@ -79,4 +84,5 @@ def test_half_a_character_reaches_the_controller(site):
     site.write({"investigations.json": everything(investigation(name="cut \ud83d"))})
     site.hook(verdicts={"c1": "REFUTED"})
     ran = site.run("-n1", subprocess=True)
-    assert (ran.code, ran.claim["outcome"]) == (1, "failed")
+    assert ran.code == 1
+    assert ran.claim["outcome"] == "failed"

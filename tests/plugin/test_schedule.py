@@ -15,7 +15,8 @@ def many(site):
 def test_claims_are_verified_side_by_side(site, server, many):
     together = threading.Barrier(8, timeout=60)
     server.script = lambda request: (together.wait(), verdict(request))[1]
-    assert (site.run("--jobs=8").code, len(server.requests)) == (0, 40)
+    assert site.run("--jobs=8").code == 0
+    assert len(server.requests) == 40
 
 
 def test_only_what_is_selected_is_paid_for(site, server, many):
@@ -44,12 +45,14 @@ def test_exit_first_spends_at_most_one_round(site, server, many, jobs):
 def test_skipped_items_cost_nothing(site, server, many):
     skip = "def pytest_collection_modifyitems(items):\n    for item in items[1:]:\n        item.add_marker('skip')\n"
     site.write({"conftest.py": skip})
-    assert (site.run().code, len(server.requests)) == (0, 1)
+    assert site.run().code == 0
+    assert len(server.requests) == 1
 
 
 def test_other_tests_may_change_the_folder_and_the_environment(site, server, many):
     site.write({"a_test.py": "import os\ndef test_a():\n    os.chdir('/')\n"})
-    assert (site.run("--update", subprocess=True).code, site.read("facts.md").count("| CONFIRMED |")) == (0, 40)
+    assert site.run("--update", subprocess=True).code == 0
+    assert site.read("facts.md").count("| CONFIRMED |") == 40
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
@@ -62,5 +65,7 @@ def test_an_interrupted_run_ends_without_its_replies_and_resumes(site, server, m
         process.send_signal(how)
         out = process.communicate(timeout=60)[0]
     release.set()
-    assert (process.returncode, site.files(), "Traceback" in out) == ({signal.SIGINT: 2}.get(how, -how), before, False)
+    assert process.returncode == {signal.SIGINT: 2}.get(how, -how)
+    assert site.files() == before
+    assert "Traceback" not in out
     assert site.run().column("origin") == ["reused"] * 10 + ["verified"] * 30

@@ -29,7 +29,9 @@ def mixed(site):
 
 def test_json(site, mixed):
     report = site.run("--investigate-run-id=r1").report
-    assert (report["format"], report["run_id"], report["warnings"]) == (1, "r1", [])
+    assert report["format"] == 1
+    assert report["run_id"] == "r1"
+    assert report["warnings"] == []
     assert report["tally"] == {
         "confirmed": 2,
         "confirmed in part": 0,
@@ -110,12 +112,10 @@ def test_sarif(site, mixed):
     log = json.loads(site.read("r.sarif"))
     [run] = log["runs"]
     refuted, malformed = run["results"]
-    assert (log["version"], refuted["ruleId"], refuted["level"], malformed["ruleId"]) == (
-        "2.1.0",
-        "refuted",
-        "error",
-        "format",
-    )
+    assert log["version"] == "2.1.0"
+    assert refuted["ruleId"] == "refuted"
+    assert refuted["level"] == "error"
+    assert malformed["ruleId"] == "format"
     assert {"refuted", "format"} <= {rule["id"] for rule in run["tool"]["driver"]["rules"]}
     assert refuted["locations"] == [
         {"physicalLocation": {"artifactLocation": {"uri": "my%20docs/facts.md"}, "region": {"startLine": 6}}}

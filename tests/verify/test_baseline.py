@@ -15,7 +15,8 @@ def test_git_shows_that_cited_code_changed_after_the_row_did(site):
     assert site.run().code == 0
     site.edit("shop.py", ", 2)", ", 3)")
     ran = site.run("--update")
-    assert (ran.code, ran.column("stale")) == (1, [True, False, False])
+    assert ran.code == 1
+    assert ran.column("stale") == [True, False, False]
     assert "+    return round(amount * RATE, 3)" in ran.out
     site.commit()
     site.git("mv", "facts.md", "renamed.md")
@@ -34,5 +35,6 @@ def test_a_shallow_clone_says_that_staleness_is_unknown(site):
     site.commit()
     site.git("clone", "--depth=1", site.path.as_uri(), "clone")
     ran = site.run("clone")
-    assert (ran.code, any(ran.column("stale"))) == (0, False)
+    assert ran.code == 0
+    assert not any(ran.column("stale"))
     assert "staleness is unknown for recorded verdicts, as the clone is shallow" in ran.out

@@ -11,7 +11,8 @@ def test_the_verifier_is_shown_the_code_where_it_is_today(site, server):
     (site.path / "shop.py").unlink()
     site.write({"lib/store.py": "import os\n" * 20 + SHOP.replace(", 2)", ", 3)")})
     ran = site.run("--update")
-    assert (ran.claim["origin"], ran.claim["broken"]) == ("verified", False)
+    assert ran.claim["origin"] == "verified"
+    assert not ran.claim["broken"]
     assert "25>    return round(amount * RATE, 3)" in server.requests[1].opening
     assert site.run().claim["origin"] == "reused"
 
@@ -44,9 +45,13 @@ def test_relocation(site, cited, relocated):
     site.calls()
     (site.path / "shop.py").unlink()
     site.write({"lib/store.py": "\n\n" + SHOP, "a.toml": "c = 0\na = 1\nb = 2\n"})
-    assert (site.run("--relocate").code, site.read("docs/facts.md")) == (0, published.replace(cited, relocated))
+    assert site.run("--relocate").code == 0
+    assert site.read("docs/facts.md") == published.replace(cited, relocated)
     moved = site.files()
-    assert (site.run("--check").code, site.run("--relocate").code, site.calls(), site.files()) == (0, 0, [], moved)
+    assert site.run("--check").code == 0
+    assert site.run("--relocate").code == 0
+    assert site.calls() == []
+    assert site.files() == moved
 
 
 def test_correcting_line_numbers_by_hand_is_free_and_citing_other_code_is_not(site):
@@ -66,7 +71,9 @@ def test_a_deleted_file_is_stale_and_broken(site):
     site.run("--update")
     (site.path / "shop.py").unlink()
     claim = site.run().claim
-    assert (claim["outcome"], claim["stale"], claim["broken"]) == ("failed", True, True)
+    assert claim["outcome"] == "failed"
+    assert claim["stale"]
+    assert claim["broken"]
 
 
 def test_the_verifier_is_told_when_other_code_took_the_cited_lines(site, server):

@@ -31,7 +31,8 @@ def test_striking_a_claim_through_turns_it_round_for_free(site):
     site.run("--update")
     site.edit("facts.md", "It is so.", "~~It is so.~~")
     ran = site.run("--strict")
-    assert (ran.column("outcome"), ran.column("origin")) == (["xfailed", "failed"], ["reused"] * 2)
+    assert ran.column("outcome") == ["xfailed", "failed"]
+    assert ran.column("origin") == ["reused"] * 2
 
 
 def test_a_waiver_is_named(site):
@@ -39,7 +40,9 @@ def test_a_waiver_is_named(site):
     site.hook(verdicts={"1": "REFUTED"})
     site.settings(waive={"facts.md::claim-1": "The model misreads it.", "facts.md::claim-9": "Old."})
     ran = site.run()
-    assert (ran.code, ran.claim["verdict"], ran.claim["outcome"]) == (0, "REFUTED", "xfailed")
+    assert ran.code == 0
+    assert ran.claim["verdict"] == "REFUTED"
+    assert ran.claim["outcome"] == "xfailed"
     assert "Waived: facts.md::claim-1 (REFUTED): The model misreads it." in ran.out
     assert ran.report["warnings"] == ["`waive` names facts.md::claim-9, and there is no such claim."]
 
@@ -82,4 +85,6 @@ def test_a_retired_investigation_is_skipped(site):
     site.write({"investigations.json": everything(investigation([claim(status="refuted")], status="retired"))})
     site.hook()
     ran = site.run("--strict")
-    assert (ran.code, ran.claim["outcome"], site.calls()) == (0, "skipped", [])
+    assert ran.code == 0
+    assert ran.claim["outcome"] == "skipped"
+    assert site.calls() == []

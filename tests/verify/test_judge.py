@@ -36,7 +36,8 @@ def test_the_built_in_checks(site):
         ("REFUTED", "failed"),
         *[("NOT CHECKED", "failed")] * 3,
     ]
-    assert (ran.claims["1"]["origin"], ran.claims["1"]["provider"]) == ("builtin", "builtin")
+    assert ran.claims["1"]["origin"] == "builtin"
+    assert ran.claims["1"]["provider"] == "builtin"
 
 
 def test_built_in_findings_are_recomputed_and_never_stale(site, server):
@@ -44,7 +45,9 @@ def test_built_in_findings_are_recomputed_and_never_stale(site, server):
     for rate, expected in (("0.03", "CONFIRMED"), ("0.04", "REFUTED"), ("0.03", "CONFIRMED")):
         site.write({"rates.py": f"RATE = {rate}\n"})
         claim = site.run("--update").claim
-        assert (claim["verdict"], claim["stale"], f"| {expected} |" in site.read("facts.md")) == (expected, False, True)
+        assert claim["verdict"] == expected
+        assert not claim["stale"]
+        assert f"| {expected} |" in site.read("facts.md")
     assert server.requests == []
 
 
@@ -56,7 +59,9 @@ def test_publishing_without_a_verifier_never_turns_a_stale_claim_green(site):
     site.edit("shop.py", ", 2)", ", 3)")
     for _ in range(2):
         claim = site.run("--update", "--offline").claim
-        assert (claim["outcome"], claim["stale"], site.read("facts.lock.json")) == ("failed", True, lock)
+        assert claim["outcome"] == "failed"
+        assert claim["stale"]
+        assert site.read("facts.lock.json") == lock
     assert site.run("--offline", "--fail-on=refuted").code == 0
 
 
@@ -64,14 +69,17 @@ def test_a_verdict_is_paid_for_once(site):
     site.evidence(row(1), row(2, citation="shop.py:9"))
     site.hook()
     before = site.files()
-    assert (site.run().column("origin"), site.files()) == (["verified"] * 2, before)
-    assert (site.run("--update").column("origin"), site.calls()) == (["reused"] * 2, ["1", "2"])
+    assert site.run().column("origin") == ["verified"] * 2
+    assert site.files() == before
+    assert site.run("--update").column("origin") == ["reused"] * 2
+    assert site.calls() == ["1", "2"]
     site.commit()
     assert "investigate_cache" not in site.git("ls-files")
     shutil.rmtree(site.path / ".investigate_cache")
     published = site.files()
     site.write({"shop.py": "\n" + site.read("shop.py")})
-    assert (site.run("--update").code, site.calls()) == (0, [])
+    assert site.run("--update").code == 0
+    assert site.calls() == []
     assert site.files() == published | {"shop.py": b"\n" + published["shop.py"]}
 
 
@@ -80,7 +88,8 @@ def test_a_refresh_asks_again_and_rewrites_only_news(site):
     site.hook()
     site.run("--update")
     published = site.files()
-    assert (site.run("--refresh", "--update").claim["origin"], site.files()) == ("verified", published)
+    assert site.run("--refresh", "--update").claim["origin"] == "verified"
+    assert site.files() == published
 
 
 def test_only_stale_claims_are_verified_again_refuted_ones_too(site):
@@ -93,7 +102,9 @@ def test_only_stale_claims_are_verified_again_refuted_ones_too(site):
     site.edit("shop.py", ", 2)", ", 3)")
     site.edit("facts.md", "| 3 | The fee", "| 3 | The rate")
     ran = site.run()
-    assert (ran.code, site.calls(), ran.column("stale")) == (0, ["1", "3"], [True, False, True])
+    assert ran.code == 0
+    assert site.calls() == ["1", "3"]
+    assert ran.column("stale") == [True, False, True]
 
 
 def test_a_failure_says_what_changed(site):
@@ -142,7 +153,8 @@ def test_recorded_verdicts_count_only_against_a_claim(site):
     )
     before = site.files()
     ran = site.run("--update")
-    assert (ran.column("verdict"), set(ran.column("origin"))) == (["NOT CHECKED", "REFUTED", "REFUTED"], {"recorded"})
+    assert ran.column("verdict") == ["NOT CHECKED", "REFUTED", "REFUTED"]
+    assert set(ran.column("origin")) == {"recorded"}
     assert "trust me" in ran.claims["1"]["note"]
     assert "staleness is unknown" in ran.out
     assert site.files() == before
@@ -160,7 +172,9 @@ def test_refuted_typed_over_a_locked_verdict_wins(site):
 def test_a_run_that_decides_nothing_for_want_of_a_verifier_fails(site):
     site.evidence(row(1, verified="CONFIRMED"))
     ran = site.run()
-    assert (ran.code, ran.claim["outcome"], "ANTHROPIC_API_KEY" in ran.out) == (1, "skipped", True)
+    assert ran.code == 1
+    assert ran.claim["outcome"] == "skipped"
+    assert "ANTHROPIC_API_KEY" in ran.out
 
 
 @pytest.mark.parametrize(
@@ -183,7 +197,9 @@ def test_a_faulty_hook_confirms_nothing(site, body, cause):
     site.settings(waive={"facts.md::claim-1": "A waiver does not cover a fault."})
     before = site.files()
     claim = site.run("--update").claim
-    assert (claim["verdict"], claim["outcome"], site.files()) == ("NOT CHECKED", "failed", before)
+    assert claim["verdict"] == "NOT CHECKED"
+    assert claim["outcome"] == "failed"
+    assert site.files() == before
     assert cause in claim["note"]
 
 
@@ -205,4 +221,5 @@ def test_a_built_in_finding_does_not_outlive_its_words(site):
     site.edit("facts.md", "| `echo a` prints `a` | runtime-tested", "| It is so. | source-verified")
     assert site.run("--check").code == 1
     site.run("--update")
-    assert (site.run().claims["1"]["origin"], "builtin/probe, 1 claim." in site.read("facts.md")) == ("recorded", True)
+    assert site.run().claims["1"]["origin"] == "recorded"
+    assert "builtin/probe, 1 claim." in site.read("facts.md")

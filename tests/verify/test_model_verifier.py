@@ -69,7 +69,8 @@ def test_every_claim_shares_a_prefix_that_providers_can_cache(site, server):
     site.evidence(row(1, note="an earlier opinion", verified="UNVERIFIABLE"), row(2, "Another.", "rates.py"))
     site.run()
     first, second = (request.body for request in server.requests)
-    assert (first["tools"], first["messages"][0]) == (second["tools"], second["messages"][0])
+    assert first["tools"] == second["tools"]
+    assert first["messages"][0] == second["messages"][0]
     assert "earlier opinion" not in str([first, second])
 
 

@@ -52,7 +52,8 @@ def test_from_a_question_to_a_verified_file(site, seats):
     assert "too deep" not in opening
     assert len(seats[1].requests) == 2
     for request in seats[1].requests:
-        assert ("Read rates.py first." in request.opening, "Three per cent" in request.opening) == (True, False)
+        assert "Read rates.py first." in request.opening
+        assert "Three per cent" not in request.opening
 
     text = site.read("evidence/fee.md")
     for part in (
@@ -103,7 +104,9 @@ def test_a_bad_citation_goes_back_to_the_model(site, seats, claim, cause):
     assert cause in seats[0].requests[2].results[-1]
     seats[0].script = lambda request: investigator(request) if request.is_first else offer(claim)
     ran = site.command("ask", "Again?", "--out", "other.md")
-    assert (ran.code, cause in ran.out, "other.md" in site.files()) == (1, True, False)
+    assert ran.code == 1
+    assert cause in ran.out
+    assert "other.md" not in site.files()
 
 
 def test_rows_are_added_and_old_ones_kept(site, seats):
@@ -111,15 +114,14 @@ def test_rows_are_added_and_old_ones_kept(site, seats):
     site.write(
         {"evidence/fee.md": "---\r\ntitle: Mine\r\n---\r\n" + site.read("evidence/fee.md").replace("\n", "\r\n")}
     )
-    assert (site.command(*ASK).code, site.command(*ASK).code) == (0, 0)
+    assert site.command(*ASK).code == 0
+    assert site.command(*ASK).code == 0
     text = site.read("evidence/fee.md")
     assert [claim.id for claim in read_evidence(site.path / "evidence/fee.md").claims] == list(map(str, range(7, 14)))
     assert row(7, "Old.", verified="CONFIRMED").strip() in text
-    assert (text.startswith("---\r\ntitle: Mine\r\n"), text.count("\n"), text.count("Tally")) == (
-        True,
-        text.count("\r\n"),
-        1,
-    )
+    assert text.startswith("---\r\ntitle: Mine\r\n")
+    assert text.count("\n") == text.count("\r\n")
+    assert text.count("Tally") == 1
 
 
 def test_the_models_words_stay_text(site, seats):
@@ -127,7 +129,8 @@ def test_the_models_words_stay_text(site, seats):
     seats[0].script = lambda request: offer(offered(words), answer=words, not_checked=[words])
     assert site.command("ask", words, "--out", "a.md", "--access", words + "\n---\n| a\n").code == 0
     file = read_evidence(site.path / "a.md")
-    assert (file.problems, [(claim.text, claim.struck) for claim in file.claims]) == ([], [(words, False)])
+    assert file.problems == []
+    assert [(claim.text, claim.struck) for claim in file.claims] == [(words, False)]
     assert "<script>" not in site.read("a.md").partition("\n---\n\n")[2]
 
 
@@ -159,13 +162,16 @@ def test_intake_refuses_before_any_request(site, seats, arguments, cause):
     (site.path / "link").symlink_to("evidence/fee.md")
     before = site.files()
     ran = site.command(*arguments)
-    assert (ran.code, seats[0].requests, site.files()) == (2, [], before)
+    assert ran.code == 2
+    assert seats[0].requests == []
+    assert site.files() == before
     assert cause in ran.out
 
 
 def test_with_no_seat_it_says_how_to_get_one(site):
     ran = site.command(*ASK)
-    assert (ran.code, "set ANTHROPIC_API_KEY" in ran.out) == (2, True)
+    assert ran.code == 2
+    assert "set ANTHROPIC_API_KEY" in ran.out
 
 
 @pytest.mark.parametrize("script", [lambda request: error(400, "no"), lambda request: verdict(request, "REFUTED")])
@@ -195,7 +201,8 @@ def test_hooks_come_from_entry_points_and_not_from_conftests(site, seats):
     metadata = {"METADATA": "Name: plug\nVersion: 1\n", "entry_points.txt": "[pytest11]\nplug = plug\n"}
     site.write({"lib/plug.py": hook, **{f"lib/plug-1.dist-info/{name}": text for name, text in metadata.items()}})
     site.pytester.syspathinsert(site.path / "lib")
-    assert (site.command(*ASK).code, seats[1].requests) == (0, [])
+    assert site.command(*ASK).code == 0
+    assert seats[1].requests == []
     assert "Verifier: plug/m" in site.read("evidence/fee.md")
 
 
@@ -225,4 +232,5 @@ def test_a_real_ctrl_c_keeps_the_verdicts_that_arrived(site, seats):
 @pytest.mark.parametrize("command", ["ask", "finalize", "import", "cycle"])
 def test_help(site, command):
     ran = site.command(command, "--help")
-    assert (ran.code, "ANTHROPIC_API_KEY" in ran.out) == (0, command in ("ask", "cycle"))
+    assert ran.code == 0
+    assert ("ANTHROPIC_API_KEY" in ran.out) == (command in ("ask", "cycle"))

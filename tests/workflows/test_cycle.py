@@ -48,16 +48,17 @@ def test_a_cycle(site, server, plan):
     assert all(line in ran.out for line in ("[0/2] q1 running", "[2/2] q2 done: total 7", "Stands: c1.", "same vendor"))
 
     after = state(site)
-    assert (after["cycle_id"], after["status"], after["owner"]) == (2, "active", "ops")
+    assert after["cycle_id"] == 2
+    assert after["status"] == "active"
+    assert after["owner"] == "ops"
     assert after["claims"] == [claim(status="supported", confidence=0.7, supporting_evidence=["I1-q1-c2", "I1-q2-c2"])]
     assert json.loads(site.read("current_investigation.json")) == after
     record = json.loads(site.read("experiments.jsonl").split("\n")[0])
-    assert (record["status"], record["query_id"], after["query_bundle"][1]["result_ref"]) == (
-        "success",
-        "q1",
-        "I1-q1-c2",
-    )
-    assert (site.read(record["code_path"]), site.read(record["artifacts"][0])) == (SCRIPT + "\n", "total 7\n")
+    assert record["status"] == "success"
+    assert record["query_id"] == "q1"
+    assert after["query_bundle"][1]["result_ref"] == "I1-q1-c2"
+    assert site.read(record["code_path"]) == SCRIPT + "\n"
+    assert site.read(record["artifacts"][0]) == "total 7\n"
 
     assert site.run("--offline", "--check").code == 0
     site.write({"sales.csv": "9\n"})
@@ -68,14 +69,16 @@ def test_independent_queries_run_side_by_side(site, server, plan):
     together = threading.Barrier(3, timeout=60)
     server.script = lambda request: (asked(request) and together.wait(), model(request))[1]
     plan(query("a"), query("b"), query("c"))
-    assert (site.command("cycle", "I1").code, set(statuses(site).values())) == (0, {"done"})
+    assert site.command("cycle", "I1").code == 0
+    assert set(statuses(site).values()) == {"done"}
 
 
 def test_the_dependants_of_a_failed_query_are_skipped(site, server, plan):
     plan(query("c", depends_on=["b"]), query("b", depends_on=["bad"]), query("bad"), query("fine"))
     assert site.command("cycle").code == 1
     assert statuses(site) == {"c": "skipped", "b": "skipped", "bad": "failed", "fine": "done"}
-    assert (site.read("experiments/I1-bad-c2/output.txt"), state(site)["cycle_id"]) == ("no data\n", 2)
+    assert site.read("experiments/I1-bad-c2/output.txt") == "no data\n"
+    assert state(site)["cycle_id"] == 2
 
 
 def test_an_analysis_cannot_write(site, server, plan):
@@ -84,7 +87,8 @@ def test_an_analysis_cannot_write(site, server, plan):
     )
     plan(query())
     site.command("cycle")
-    assert (statuses(site), site.read("sales.csv")) == ({"q1": "failed"}, "3\n4\n")
+    assert statuses(site) == {"q1": "failed"}
+    assert site.read("sales.csv") == "3\n4\n"
 
 
 def test_a_providers_fault_leaves_the_query_pending(site, server, plan):
@@ -92,7 +96,9 @@ def test_a_providers_fault_leaves_the_query_pending(site, server, plan):
     plan(query(), query("q2", depends_on=["q1"]))
     before = site.files()
     ran = site.command("cycle")
-    assert (ran.code, site.files(), "the key was refused" in ran.out) == (1, before, True)
+    assert ran.code == 1
+    assert site.files() == before
+    assert "the key was refused" in ran.out
 
 
 def test_a_killed_cycle_resumes_and_repeats_nothing(site, server, plan):
@@ -106,14 +112,16 @@ def test_a_killed_cycle_resumes_and_repeats_nothing(site, server, plan):
     release.set()
     assert statuses(site) == {"q1": "done", "q2": "running"}
     assert site.command("cycle").code == 0
-    assert ([asked(request) for request in server.requests[2:]], state(site)["cycle_id"]) == (["q2", None], 2)
+    assert [asked(request) for request in server.requests[2:]] == ["q2", None]
+    assert state(site)["cycle_id"] == 2
 
 
 def test_a_query_that_was_logged_but_not_marked_is_not_repeated(site, server, plan):
     plan(query(status="running"))
     site.write({"experiments.jsonl": experiment(cycle_id=2).strip(), "count.py": SCRIPT, "count.txt": "7"})
     assert site.command("cycle").code == 0
-    assert ([asked(request) for request in server.requests], statuses(site)) == ([None], {"q1": "done"})
+    assert [asked(request) for request in server.requests] == [None]
+    assert statuses(site) == {"q1": "done"}
 
 
 def test_the_investigation_that_was_current_is_not_lost(site, plan):
@@ -141,7 +149,10 @@ def test_refusals(site, server, plan, arguments, more, cause):
     plan(query(), **more)
     before = site.files()
     ran = site.command("cycle", *arguments)
-    assert (ran.code, cause in ran.out, site.files(), server.requests) == (2, True, before, [])
+    assert ran.code == 2
+    assert cause in ran.out
+    assert site.files() == before
+    assert server.requests == []
 
 
 @pytest.mark.parametrize(
@@ -157,10 +168,13 @@ def test_it_refuses_to_overwrite_what_only_one_file_has(site, plan, current, cau
     site.write({"current_investigation.json": json.dumps(current)})
     before = site.files()
     ran = site.command("cycle")
-    assert (ran.code, cause in ran.out, site.files()) == (2, True, before)
+    assert ran.code == 2
+    assert cause in ran.out
+    assert site.files() == before
 
 
 def test_a_query_that_is_edited_while_it_runs_stays_pending(site, server, plan):
     server.script = lambda request: (asked(request) and plan(query(text="Another question.")), model(request))[1]
     plan(query())
-    assert (site.command("cycle").code, statuses(site)) == (1, {"q1": "pending"})
+    assert site.command("cycle").code == 1
+    assert statuses(site) == {"q1": "pending"}

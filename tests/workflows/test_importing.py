@@ -57,7 +57,8 @@ def test_ambiguous_columns_are_taken_as_options(site):
     assert "--citation-column" in site.command(*IMPORT, "--claim-column=finding").out
     assert site.command(*IMPORT, "--claim-column=finding", "--citation-column=4").code == 0
     [claim] = read_evidence(site.path / "facts.md").claims
-    assert (claim.text, claim.citation) == ("b", "d.py")
+    assert claim.text == "b"
+    assert claim.citation == "d.py"
 
 
 @pytest.mark.parametrize(
@@ -75,7 +76,9 @@ def test_refusals(site, files, cause):
     site.write(files)
     before = site.files()
     ran = site.command(*IMPORT)
-    assert (ran.code, cause in ran.out, site.files()) == (2, True, before), ran.out
+    assert ran.code == 2, ran.out
+    assert cause in ran.out, ran.out
+    assert site.files() == before, ran.out
 
 
 def test_links_still_work_and_a_summary_table_is_left_out(site):

@@ -27,9 +27,12 @@ def test_check_fails_exactly_when_an_update_would_write(site):
     site.hook()
     before = site.files()
     ran = site.run("--check")
-    assert (ran.code, ran.claim["outcome"], site.files()) == (1, "passed", before)
+    assert ran.code == 1
+    assert ran.claim["outcome"] == "passed"
+    assert site.files() == before
     assert "facts.lock.json:1: an update would change this file" in ran.out
-    assert (site.run("--update").code, site.run("--check").code) == (0, 0)
+    assert site.run("--update").code == 0
+    assert site.run("--check").code == 0
     site.edit("facts.md", "| why |", "| edited |")
     assert site.run("--check").code == 1
 
@@ -39,7 +42,9 @@ def test_a_file_edited_during_the_run_is_not_overwritten(site):
     site.hook('(HERE / "facts.md").write_text((HERE / "facts.md").read_text() + "\\nTyped meanwhile.\\n")')
     expected = site.read("facts.md") + "\nTyped meanwhile.\n"
     ran = site.run("--update")
-    assert (ran.code, site.read("facts.md"), "edited during the run" in ran.out) == (1, expected, True)
+    assert ran.code == 1
+    assert site.read("facts.md") == expected
+    assert "edited during the run" in ran.out
     assert site.run("--update").claim["origin"] == "reused"
 
 
@@ -71,7 +76,9 @@ def test_a_full_disk_loses_nothing(site, monkeypatch):
 
     monkeypatch.setattr(os, "fsync", fsync)
     ran = site.run("--update")
-    assert (ran.code, site.files(), list(site.path.glob(".*.tmp"))) == (1, before, [])
+    assert ran.code == 1
+    assert site.files() == before
+    assert list(site.path.glob(".*.tmp")) == []
     assert "No space left on device" in ran.out
     assert site.run("--update").claim["origin"] == "reused"
 
@@ -84,7 +91,9 @@ def test_finalize_gives_the_same_bytes_twice(site):
     site.edit("facts.md", "confirmed=1", "confirmed=9")
     for word in ("Wrote", "Unchanged"):
         ran = site.command("finalize", "facts.md")
-        assert (ran.code, word in ran.out, site.files()) == (0, True, published)
+        assert ran.code == 0
+        assert word in ran.out
+        assert site.files() == published
 
 
 @pytest.mark.parametrize(
@@ -100,4 +109,7 @@ def test_what_finalize_refuses(site, line, cause):
     site.evidence(line)
     before = site.files()
     ran = site.command("finalize", "facts.md")
-    assert (ran.code, site.files(), "facts.md:5: " in ran.out, cause in ran.out) == (2, before, True, True)
+    assert ran.code == 2
+    assert site.files() == before
+    assert "facts.md:5: " in ran.out
+    assert cause in ran.out

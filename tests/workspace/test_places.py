@@ -50,7 +50,9 @@ def test_broken_citations_fail_and_cost_nothing(site, server, tmp_path):
     site.evidence(*(row(number, citation=cell) for number, cell in enumerate(expected, 1)))
     ran = site.run()
     for claim, cause in zip(ran.report["claims"], expected.values(), strict=True):
-        assert (claim["outcome"], claim["broken"], cause in claim["note"]) == ("failed", True, True), claim
+        assert claim["outcome"] == "failed", claim
+        assert claim["broken"], claim
+        assert cause in claim["note"], claim
     assert server.requests == []
 
 

@@ -26,7 +26,8 @@ def test_the_footprint(site, body, harmless, harmful, change):
     assert site.run("--offline").claim["origin"] == "reused"
     site.write(harmful)
     claim = site.run("--offline").claim
-    assert (claim["outcome"], claim["stale"]) == ("failed", True)
+    assert claim["outcome"] == "failed"
+    assert claim["stale"]
     assert change in "\n".join(claim["changes"])
 
 
@@ -60,11 +61,9 @@ def test_a_varying_probe_supports_no_verdict(site):
     site.evidence()
     site.hook("""workspace.probe("python -c 'import uuid; print(uuid.uuid4())'")""")
     claim = site.run().claim
-    assert (claim["verdict"], claim["outcome"], "varies from run to run" in claim["note"]) == (
-        "NOT CHECKED",
-        "failed",
-        True,
-    )
+    assert claim["verdict"] == "NOT CHECKED"
+    assert claim["outcome"] == "failed"
+    assert "varies from run to run" in claim["note"]
 
 
 def test_earlier_verdicts_are_out_of_sight(site):
@@ -96,7 +95,8 @@ def test_publishing_makes_nothing_stale(site):
     )
     site.run("--update", "--report=r.json", "--report=r.md", "--report=r.html", "--report=r.sarif", "--junitxml=j.xml")
     ran = site.run("--offline", "--check")
-    assert (ran.code, ran.column("origin")) == (0, ["reused", "reused"]), ran.out
+    assert ran.code == 0, ran.out
+    assert ran.column("origin") == ["reused", "reused"], ran.out
 
 
 @pytest.mark.parametrize(

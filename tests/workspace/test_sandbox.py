@@ -75,7 +75,8 @@ def test_it_has_no_network_unless_that_is_allowed(probe, kind):
         if kind == socket.SOCK_STREAM:
             listener.listen()
         command = f'python -c "import socket; socket.socket(type={kind:d}).connect({listener.getsockname()})"'
-        assert (probe(command).exit_code, probe(command, network=True).exit_code) == (1, 0)
+        assert probe(command).exit_code == 1
+        assert probe(command, network=True).exit_code == 0
 
 
 def test_it_never_reaches_a_unix_socket(site, probe):
@@ -143,7 +144,8 @@ def test_without_a_sandbox_probes_are_not_run(site, monkeypatch, prefix):
     site.run("--update")
     monkeypatch.setattr("pytest_investigate.workspace.sandbox.runner.confining_prefix", lambda *_: prefix)
     ran = site.run()
-    assert (ran.column("outcome"), ran.column("stale")) == (["skipped", "skipped", "passed"], [False] * 3)
+    assert ran.column("outcome") == ["skipped", "skipped", "passed"]
+    assert ran.column("stale") == [False] * 3
     assert "sandbox: false" in ran.out
     assert "made" not in site.files()
     site.settings(probes={"sandbox": False})
