@@ -63,7 +63,7 @@ def test_socket_workers_with_their_own_copies(site, server, project, tmp_path):
     finally:
         for worker in workers:
             worker.kill()
-            worker.wait()
+            worker.wait(60)
     assert not list(tmp_path.rglob("*.lock.json"))
 
 
@@ -86,3 +86,14 @@ def test_half_a_character_reaches_the_controller(site):
     ran = site.run("-n1", subprocess=True)
     assert ran.code == 1
     assert ran.claim["outcome"] == "failed"
+
+
+def test_a_verdict_on_a_workers_other_words_is_not_published(site, tmp_path):
+    site.evidence()
+    site.hook()
+    shutil.copytree(site.path, tmp_path / "copy")
+    site.edit("facts.md", "3%", "4%")
+    before = site.files()
+    ran = site.run("--update", "--dist=load", f"--tx=popen//chdir={tmp_path / 'copy'}", subprocess=True)
+    assert "differs from the copy that was verified" in ran.out
+    assert site.files() == before

@@ -4,7 +4,7 @@ import threading
 import pytest
 
 from support.model_server import verdict
-from support.site import row, wait_until
+from support.site import probe_row, row, wait_until
 
 
 @pytest.fixture
@@ -49,16 +49,22 @@ def test_skipped_items_cost_nothing(site, server, many):
     assert len(server.requests) == 1
 
 
-def test_other_tests_may_change_the_folder_and_the_environment(site, server, many):
-    site.write({"a_test.py": "import os\ndef test_a():\n    os.chdir('/')\n"})
+def test_other_tests_may_change_the_folder_and_the_environment(site, server, many, monkeypatch):
+    monkeypatch.setenv("LOCAL_KEY", "the-key-at-the-start")
+    site.settings(seats={"local": server.seat(key_env="LOCAL_KEY")}, probes={"env": ["COLOUR"]})
+    monkeypatch.setenv("COLOUR", "red")
+    site.evidence(probe_row(1, "echo $COLOUR", "red"), name="probe.md")
+    meddling = "import os\ndef test_a():\n    os.chdir('/')\n    os.environ.update(LOCAL_KEY='other', COLOUR='blue')\n"
+    site.write({"a_test.py": meddling})
     assert site.run("--update", subprocess=True).code == 0
     assert site.read("facts.md").count("| CONFIRMED |") == 40
+    assert {request.headers["authorization"] for request in server.requests} == {"Bearer the-key-at-the-start"}
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_an_interrupted_run_ends_without_its_replies_and_resumes(site, server, many, how):
     release = threading.Event()
-    server.script = lambda request: (int(request.claim[5:]) > 10 and release.wait(), verdict(request))[1]
+    server.script = lambda request: (int(request.claim[5:]) > 10 and release.wait(120), verdict(request))[1]
     before = site.files()
     with site.spawn("pytest", "--update") as process:
         wait_until(lambda: len(server.requests) == 26)

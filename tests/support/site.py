@@ -45,6 +45,11 @@ def pytest_investigate_verify(claim, workspace):
     told = {{"verdict": told}} if isinstance(told, str) else told
     return Finding(**{{"verdict": "CONFIRMED", "note": "why", "provider": "acme", "model": "rules", **told}})
 """
+#: A suite that is started in the background inherits an ignored SIGINT, and would pass that on.
+_WITH_CTRL_C = (
+    "import runpy, signal, sys; signal.signal(signal.SIGINT, signal.default_int_handler); "
+    "del sys.argv[0]; runpy.run_module(sys.argv[0], run_name='__main__', alter_sys=True)"
+)
 
 
 def row(number, claim="The fee is 3%.", citation="shop.py:5", level="source-verified", verified="", note=""):
@@ -171,7 +176,7 @@ class Site:
         return Ran(code, out.getvalue())
 
     def spawn(self, module, *arguments):
-        command = [sys.executable, "-m", module, *map(_spelled_out, arguments)]
+        command = [sys.executable, "-c", _WITH_CTRL_C, module, *map(_spelled_out, arguments)]
         return subprocess.Popen(command, cwd=self.path, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
 
 

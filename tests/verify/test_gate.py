@@ -88,3 +88,21 @@ def test_a_retired_investigation_is_skipped(site):
     assert ran.code == 0
     assert ran.claim["outcome"] == "skipped"
     assert site.calls() == []
+
+
+@pytest.mark.parametrize(
+    ("role", "outcome"),
+    [
+        ("main", "failed"),
+        ("robustness", "failed"),
+        ("alternative_explanation", "xfailed"),
+        ("artifact_check", "xfailed"),
+    ],
+)
+def test_only_a_claim_that_should_hold_can_regress(site, role, outcome):
+    site.write({"investigations.json": everything(investigation([claim("c1", role)]))})
+    site.hook()
+    site.run("--update")
+    site.tell({"c1": "CONFIRMED in part"})
+    assert site.run("--refresh").claim["outcome"] == outcome
+    assert site.run("--refresh", "--fail-on=refuted").claim["outcome"] == "xfailed"

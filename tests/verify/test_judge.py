@@ -223,3 +223,44 @@ def test_a_built_in_finding_does_not_outlive_its_words(site):
     site.run("--update")
     assert site.run().claims["1"]["origin"] == "recorded"
     assert "builtin/probe, 1 claim." in site.read("facts.md")
+
+
+def test_a_changed_level_is_stale(site):
+    site.evidence()
+    site.hook()
+    site.run("--update")
+    site.edit("facts.md", "source-verified", "documented")
+    assert site.run("--offline").claim["changes"] == ["the level was source-verified"]
+
+
+def test_the_same_output_is_stale_once_its_fixture_says_something_else(site):
+    site.write({"out.txt": "a\n"})
+    site.evidence(row(1, citation="`echo a` → [output](out.txt)", level="runtime-tested"))
+    site.hook()
+    site.run("--update")
+    site.write({"out.txt": "b\n"})
+    assert site.run("--offline").claim["stale"]
+
+
+def test_a_probe_that_never_reproduced_holds_while_it_prints_the_same(site):
+    site.evidence(probe_row(1, "echo a", "b", "It prints b."))
+    site.hook(verdicts={"1": "REFUTED"})
+    site.run("--update")
+    assert site.run("--offline").claim["origin"] == "reused"
+
+
+def test_a_refresh_judges_a_typed_refutation_again(site):
+    site.evidence()
+    site.hook()
+    site.run("--update")
+    site.edit("facts.md", "| CONFIRMED |", "| REFUTED |")
+    assert site.run("--refresh").claim["verdict"] == "CONFIRMED"
+
+
+def test_a_key_is_removed_from_a_hooks_finding(site, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-a-dummy-secret")
+    site.evidence()
+    site.hook(verdicts={"1": {"note": "It has sk-a-dummy-secret.", "quotes": ["sk-a-dummy-secret"]}})
+    claim = site.run().claim
+    assert claim["note"] == "It has [redacted]."
+    assert claim["quotes"] == ["[redacted]"]

@@ -220,7 +220,7 @@ def test_ctrl_c_at_each_step_leaves_valid_files(site, seats, monkeypatch, step):
 
 def test_a_real_ctrl_c_keeps_the_verdicts_that_arrived(site, seats):
     release = threading.Event()
-    seats[1].script = lambda request: ("once" in request.claim and release.wait(), verdict(request))[1]
+    seats[1].script = lambda request: ("once" in request.claim and release.wait(120), verdict(request))[1]
     with site.spawn("pytest_investigate", *ASK) as process:
         wait_until(lambda: "claim 1: CONFIRMED" in process.stdout.readline())
         process.send_signal(signal.SIGINT)

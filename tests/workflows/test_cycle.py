@@ -103,7 +103,7 @@ def test_a_providers_fault_leaves_the_query_pending(site, server, plan):
 
 def test_a_killed_cycle_resumes_and_repeats_nothing(site, server, plan):
     release = threading.Event()
-    server.script = lambda request: (asked(request) == "q2" and release.wait(), model(request))[1]
+    server.script = lambda request: (asked(request) == "q2" and release.wait(120), model(request))[1]
     plan(query(), query("q2", depends_on=["q1"]))
     with site.spawn("pytest_investigate", "cycle") as process:
         wait_until(lambda: len(server.requests) == 2)

@@ -53,7 +53,9 @@ def test_two_updates_at_once_lose_nothing(site):
     site.hook(
         """
         import time
+        deadline = time.monotonic() + 120
         while len((HERE / ".calls").read_text().split()) < 2:
+            assert time.monotonic() < deadline
             time.sleep(0.01)
         """
     )
@@ -113,3 +115,11 @@ def test_what_finalize_refuses(site, line, cause):
     assert site.files() == before
     assert "facts.md:5: " in ran.out
     assert cause in ran.out
+
+
+def test_finalize_refuses_a_verdict_that_was_given_to_other_words(site):
+    site.evidence()
+    site.hook()
+    site.run("--update")
+    site.edit("facts.md", "3%", "4%")
+    assert "no runtime attribution" in site.command("finalize", "facts.md").out
