@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from pytest_investigate.core.claim import Claim
     from pytest_investigate.core.finding import Finding
     from pytest_investigate.core.verdict import Verdict
-    from pytest_investigate.workspace.recorder import Workspace
+    from pytest_investigate.footprint.recorder import Workspace
 
 __all__ = ["Claim", "Finding", "Verdict", "Workspace"]
 
@@ -19,7 +19,7 @@ _HOMES = {
     "Claim": "core.claim",
     "Finding": "core.finding",
     "Verdict": "core.verdict",
-    "Workspace": "workspace.recorder",
+    "Workspace": "footprint.recorder",
 }
 
 

@@ -9,21 +9,22 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from pytest_investigate.core.config import find_root
 from pytest_investigate.core.errors import FormatError, InvestigateError, UsageError
 from pytest_investigate.core.result import RunReport
 from pytest_investigate.core.text import plural, printable
 from pytest_investigate.core.verdict import Level, Verdict
-from pytest_investigate.formats import evidence, investigations
-from pytest_investigate.formats.config import find_root
-from pytest_investigate.formats.recognition import is_claim_file
 from pytest_investigate.report import terminal
+from pytest_investigate.repository.listing import list_files
+from pytest_investigate.sources.investigations import notebook as investigations
+from pytest_investigate.sources.recognition import is_claim_file
+from pytest_investigate.sources.tables import evidence
 from pytest_investigate.verify.project import Options, Project, choose_run_id
 from pytest_investigate.workflows.ask import ask
 from pytest_investigate.workflows.cycle import Cycle
 from pytest_investigate.workflows.importing import import_tables
 from pytest_investigate.workflows.intake import Question
 from pytest_investigate.workflows.publish import finalize
-from pytest_investigate.workspace.listing import list_files
 
 _SEATS = """\
 A seat is a name for an API, an endpoint and its models. Built in: claude (ANTHROPIC_API_KEY),

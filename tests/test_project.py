@@ -14,7 +14,15 @@ import pytest_investigate
 from pytest_investigate.core.settings import Settings
 
 ROOT = Path(__file__).parents[1]
-LAYERS = [{"core"}, {"formats", "workspace", "models"}, {"verify", "report"}, {"workflows"}, {"plugin", "cli"}]
+LAYERS = [
+    {"core"},
+    {"repository", "probes"},
+    {"sources", "store", "footprint", "references", "models"},
+    {"verify", "report"},
+    {"session"},
+    {"workflows"},
+    {"plugin", "cli"},
+]
 
 
 def test_imports_run_downward_and_only_the_plugin_knows_pytest():

@@ -51,7 +51,7 @@ def same_vendor_warning(investigators: Sequence[Attribution], verifier: Attribut
         return ""
     return (
         f"The same vendor ({verifier.maker}) ran the investigator and the verifier, so they may share "
-        "blind spots. Name a verifier of another vendor for an independent check."
+        "blind excerpts. Name a verifier of another vendor for an independent check."
     )
 
 

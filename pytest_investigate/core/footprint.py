@@ -1,4 +1,4 @@
-"""What a verdict rests on, and the stored verdict itself.
+"""What a verdict rests on.
 
 These classes are the lock format: a change to a field is a change to ``docs/lock-format.md``.
 """
@@ -6,15 +6,18 @@ These classes are the lock format: a change to a field is a change to ``docs/loc
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from pydantic import Field
-
-from pytest_investigate.core.finding import BUILTIN, Attribution
-from pytest_investigate.core.verdict import Level, Verdict
+from pydantic import BeforeValidator, Field, PlainSerializer
 
 #: What counts in a syntax hash besides behaviour: type annotations, and comments with docstrings.
 View = Literal["code", "code+types", "code+docs", "code+types+docs"]
 #: How much of a named piece of code: all of it, or a class without its ordinary methods.
-Extent = Literal["whole", "shell"]
+Extent = Literal["whole", "declaration"]
+#: Format 1 spells the second "shell".
+_StoredExtent = Annotated[
+    Extent,
+    BeforeValidator(lambda value: "declaration" if value == "shell" else value),
+    PlainSerializer(lambda value: "shell" if value == "declaration" else value),
+]
 Lines = tuple[int, int]
 
 
@@ -27,7 +30,7 @@ class Code:
     name: str
     #: The last of a run of statements that begins with ``name``; what lies between them counts.
     through: str = ""
-    extent: Extent = "whole"
+    extent: _StoredExtent = "whole"
     view: View
     lines: Lines
     syntax: str
@@ -116,31 +119,3 @@ class Anchor:
     #: The functions or statements that held the lines, and how far into the first they began.
     names: tuple[str, ...] = ()
     offset: int = 0
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Record:
-    """A stored verdict: one block of a lock, or one entry of the cache."""
-
-    claim: str
-    level: Level
-    citation: str
-    #: For an investigation's claim, a hash of its phenomenon, goal, role and finished queries.
-    context: str = ""
-    verdict: Verdict
-    note: str
-    quotes: tuple[str, ...] = ()
-    confidence: float | None = None
-    supporting: tuple[str, ...] = ()
-    counter: tuple[str, ...] = ()
-    undermines: bool | None = None
-    by: Attribution
-    run_id: str
-    #: UTC in ISO 8601, so that later sorts as greater.
-    at: str
-    anchors: tuple[Anchor, ...] = ()
-    footprint: tuple[Dependency, ...] = ()
-
-    @property
-    def builtin(self) -> bool:
-        return self.by.provider == BUILTIN

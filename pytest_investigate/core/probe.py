@@ -3,6 +3,9 @@
 import re
 from dataclasses import dataclass
 from itertools import accumulate
+from typing import Self
+
+from pytest_investigate.core.text import digest
 
 #: How ``investigate ask`` names fixtures. Searches pass over them, or a search would find its own output.
 FIXTURE_SUFFIX = ".probe.txt"
@@ -11,6 +14,8 @@ _NUMBERS_LINES = re.compile(r"\b(?:[ef]?grep|rg)\b[^|;&]*?\s(?:-[a-zA-Z]*n[a-zA-
 _LINE_NUMBER = re.compile(r"(?m)^\s*((?:[^\s:]*[^\s:\d][^\s:]*:)?)\d+[:-]")
 _FLATTENED_LINE_NUMBER = re.compile(r"(?<!\S)((?:[^\s:]*[^\s:\d][^\s:]*:)?)\d+:")
 _TOKEN = re.compile(r"\w+|\S")
+#: These list files in the order of the disk, which differs between clones.
+_IN_DISK_ORDER = re.compile(r"(?!.*\bsort\b)\s*(?:find|rg|[ef]?grep\s(?:.*\s)?-\w*[rR]\w*)\s.*")
 _ELLIPSIS = re.compile(r"\.\.\.|…")
 
 
@@ -22,6 +27,21 @@ class Probe:
     fixture: str | None = None
     #: The command is a pytest node id.
     is_test: bool = False
+
+
+class Output(str):
+    """All that a probe printed, standard error included."""
+
+    exit_code: int
+    #: The same for outputs that differ only in what a search does not control.
+    digest: str
+
+    def __new__(cls, text: str, exit_code: int = 0, command: str = "") -> Self:
+        output = super().__new__(cls, text)
+        lines = [line.rstrip() for line in without_line_numbers(command, text).split("\n")]
+        output.exit_code = exit_code
+        output.digest = digest(str(exit_code), *(sorted(lines) if _IN_DISK_ORDER.fullmatch(command) else lines))
+        return output
 
 
 def says_something(expected: str) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from pytest_investigate.core.finding import Attribution, Usage
-from pytest_investigate.core.footprint import Record
+from pytest_investigate.core.record import Record
 from pytest_investigate.core.verdict import Tally, Verdict
 
 Outcome = Literal["passed", "failed", "xfailed", "skipped"]

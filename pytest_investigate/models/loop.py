@@ -13,9 +13,9 @@ from pytest_investigate.core.errors import Fault, Refused
 from pytest_investigate.core.finding import Attribution
 from pytest_investigate.core.text import redact, shorten
 from pytest_investigate.models.adapter import Answer, Call, ToolSpec
+from pytest_investigate.models.budget import Budget
+from pytest_investigate.models.connection import Connection
 from pytest_investigate.models.failures import SeatDown
-from pytest_investigate.models.line import Line
-from pytest_investigate.models.meter import Meter
 from pytest_investigate.models.seats import Seat, Seats
 
 Value = TypeVar("Value")
@@ -46,10 +46,10 @@ class Task(Generic[Value]):
 class Models:
     """All use of models in one root during one run."""
 
-    def __init__(self, seats: Seats, meter: Meter) -> None:
+    def __init__(self, seats: Seats, budget: Budget) -> None:
         self.seats = seats
-        self.meter = meter
-        self._lines: dict[str, Line] = {}
+        self.budget = budget
+        self._connections: dict[str, Connection] = {}
         self._lock = threading.Lock()
 
     def perform(self, seat: Seat, make_task: Callable[[], Task[Value]]) -> tuple[Value, Attribution]:
@@ -57,11 +57,11 @@ class Models:
         failures: list[str] = []
         for each in self.seats.chain(seat):
             with self._lock:
-                line = self._lines.setdefault(each.name, Line(each, self.meter, self.seats.secrets))
+                connection = self._connections.setdefault(each.name, Connection(each, self.budget, self.seats.secrets))
             try:
-                if line.closed:
-                    raise SeatDown(line.cause)
-                value, models = self._converse(line, make_task())
+                if connection.closed:
+                    raise SeatDown(connection.cause)
+                value, models = self._converse(connection, make_task())
             except Fault as fault:
                 failures.append(f"seat {each.name}: {fault}")
                 if isinstance(fault, SeatDown):
@@ -71,16 +71,20 @@ class Models:
         raise Fault("; ".join(failures))
 
     def closures(self) -> list[str]:
-        return [f"Seat {name} got no more requests: {line.closed}" for name, line in self._lines.items() if line.closed]
+        return [
+            f"Seat {name} got no more requests: {connection.closed}"
+            for name, connection in self._connections.items()
+            if connection.closed
+        ]
 
-    def _converse(self, line: Line, task: Task[Value]) -> tuple[Value, list[str]]:
+    def _converse(self, connection: Connection, task: Task[Value]) -> tuple[Value, list[str]]:
         tools: list[Tool[Any]] = [*task.tools, task.submit]
         specs = [_spec(tool.name, tool.arguments) for tool in tools]
         history: list[Any] = [self._from_user(task.opening)]
         models: list[str] = []
         corrections = 0
         for remaining in range(task.turns - 1, -1, -1):
-            turn = line.send(task.system, specs, history)
+            turn = connection.send(task.system, specs, history)
             models.append(turn.model.strip())
             history += turn.items
             answers = []
@@ -100,7 +104,7 @@ class Models:
             corrections += bool(objection)
             if corrections > _CORRECTIONS:
                 raise Fault(shorten(objection, 600))
-            history += line.adapter.answers(answers) if answers else []
+            history += connection.adapter.answers(answers) if answers else []
             if not answers or remaining == 1:
                 history.append(self._from_user(f"Call {task.submit.name} now. Nothing else is recorded."))
         raise Fault(f"the model was still calling tools after {task.turns} turns and submitted nothing")

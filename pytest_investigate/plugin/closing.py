@@ -16,8 +16,8 @@ from pytest_investigate.models.seats import HOW_TO_GET_A_SEAT
 from pytest_investigate.plugin.run import Run
 from pytest_investigate.report import github, terminal
 from pytest_investigate.report.files import RENDERERS
+from pytest_investigate.repository.git import Git
 from pytest_investigate.workflows.publish import publish
-from pytest_investigate.workspace.git import Git
 
 
 class Closing:

@@ -9,12 +9,13 @@ from pathlib import Path
 import pytest
 from pathspec import GitIgnoreSpec
 
+from pytest_investigate.core.config import SETTINGS_FILE
 from pytest_investigate.core.errors import UsageError
-from pytest_investigate.formats import evidence, investigations
-from pytest_investigate.formats.config import SETTINGS_FILE
-from pytest_investigate.formats.recognition import is_claim_file, is_generated
 from pytest_investigate.plugin.run import Run
-from pytest_investigate.workspace.listing import list_files
+from pytest_investigate.repository.listing import list_files
+from pytest_investigate.sources.investigations import notebook as investigations
+from pytest_investigate.sources.recognition import is_claim_file, is_generated
+from pytest_investigate.sources.tables import evidence
 
 #: Defaults of ``norecursedirs`` that do not apply to claim files. Coding agents keep notes in dotted folders.
 ENTERED = (".*", "build", "dist")

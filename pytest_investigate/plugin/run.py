@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from pytest_investigate.core.config import find_root
 from pytest_investigate.core.finding import Usage
 from pytest_investigate.core.result import Result, RunError
-from pytest_investigate.formats.config import find_root
 from pytest_investigate.verify.project import Dossier, Options, Project
 
 
@@ -46,7 +46,7 @@ class Run:
         total = Usage()
         for usage in (
             self.remote_usage,
-            *(project.models.meter.usage() for project in self.projects.values()),
+            *(project.models.budget.usage() for project in self.projects.values()),
         ):
             total.add(usage)
         return total

@@ -9,13 +9,13 @@ import pytest
 from pytest_investigate.core.errors import UsageError
 from pytest_investigate.core.settings import GATES
 from pytest_investigate.core.text import printable
-from pytest_investigate.formats.recognition import is_claim_file
 from pytest_investigate.plugin.closing import Closing
 from pytest_investigate.plugin.collection import Collection
 from pytest_investigate.plugin.discovery import discover
 from pytest_investigate.plugin.distributed import Controller, Worker
 from pytest_investigate.plugin.run import Run
 from pytest_investigate.report.files import RENDERERS
+from pytest_investigate.sources.recognition import is_claim_file
 from pytest_investigate.verify.model_verifier import ModelVerifier
 from pytest_investigate.verify.project import Options, choose_run_id
 

@@ -9,14 +9,14 @@ from pytest_investigate.core.citation import parse_citation
 from pytest_investigate.core.claim import Claim
 from pytest_investigate.core.errors import Refused
 from pytest_investigate.core.finding import Attribution
-from pytest_investigate.core.footprint import Record
-from pytest_investigate.formats.evidence import load_evidence
-from pytest_investigate.verify.exhibits import Exhibits
+from pytest_investigate.core.record import Record
+from pytest_investigate.core.text import decode
+from pytest_investigate.footprint import fingerprints
+from pytest_investigate.repository.places import resolve
+from pytest_investigate.repository.tree import Snapshot
+from pytest_investigate.sources.tables.evidence import load_evidence
+from pytest_investigate.verify.evidence import Evidence
 from pytest_investigate.verify.project import Dossier
-from pytest_investigate.workspace import fingerprints
-from pytest_investigate.workspace.places import resolve
-from pytest_investigate.workspace.repository import Snapshot
-from pytest_investigate.workspace.source import decode
 
 
 def _words(claim: Claim) -> tuple[str, ...]:
@@ -61,11 +61,11 @@ class Baseline:
                 return None
             if commit not in self._snapshots:
                 self._snapshots[commit] = Snapshot(self._repository, commit)
-        then, exhibits = self._snapshots[commit], Exhibits()
+        then, evidence = self._snapshots[commit], Evidence()
         for place in parse_citation(claim.citation, claim.level).places:
             with suppress(Refused):
-                if spot := resolve(then, place, self._dossier.folder):
-                    exhibits.spots[place] = spot
+                if excerpt := resolve(then, place, self._dossier.folder):
+                    evidence.excerpts[place] = excerpt
         return Record(
             claim=claim.text,
             level=claim.level,
@@ -75,8 +75,8 @@ class Baseline:
             by=Attribution("", ""),
             run_id="",
             at="",
-            anchors=exhibits.anchors,
+            anchors=evidence.anchors,
             footprint=tuple(
-                each for spot in exhibits.spots.values() for each in fingerprints.of_spot(then, claim, spot)
+                each for excerpt in evidence.excerpts.values() for each in fingerprints.of_excerpt(then, claim, excerpt)
             ),
         )

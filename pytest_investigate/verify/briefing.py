@@ -8,13 +8,13 @@ from pytest_investigate.core.claim import Claim
 from pytest_investigate.core.investigation import Experiment, Inquiry
 from pytest_investigate.core.text import cut, shorten
 from pytest_investigate.core.verdict import Level
+from pytest_investigate.repository.display import Display, block
+from pytest_investigate.repository.places import Excerpt
+from pytest_investigate.repository.source import Source
+from pytest_investigate.repository.syntax.outline import Unit
 from pytest_investigate.verify import experiments
-from pytest_investigate.verify.display import Display, block
-from pytest_investigate.verify.exhibits import Exhibits, Trial
+from pytest_investigate.verify.evidence import Evidence, ProbeRun
 from pytest_investigate.verify.project import Dossier
-from pytest_investigate.workspace.places import Spot
-from pytest_investigate.workspace.source import Source
-from pytest_investigate.workspace.syntax.outline import Unit
 
 # Budgets are in characters. Whatever is left out is announced, and can be read with a tool.
 _CITED_BUDGET = 16_000
@@ -25,7 +25,7 @@ _CONTEXT = 40
 _LISTED = 20
 
 
-def brief(dossier: Dossier, claim: Claim, exhibits: Exhibits, display: Display) -> str:
+def brief(dossier: Dossier, claim: Claim, evidence: Evidence, display: Display) -> str:
     parts = [block("claim", claim.text)]
     if claim.inquiry:
         parts += investigation(dossier, claim.inquiry, display)
@@ -35,50 +35,50 @@ def brief(dossier: Dossier, claim: Claim, exhibits: Exhibits, display: Display) 
         parts.append(block("guidance", claim.access, "from the author, on how to reach the evidence"))
     parts += [
         f"The code that stood at {place} was changed or removed. What is there now may be unrelated to the claim."
-        for place in exhibits.lost
+        for place in evidence.lost
     ]
     shown: dict[Source, set[int]] = defaultdict(set)
-    parts += _cited(claim, exhibits, display, shown)
-    parts += _definitions(exhibits, display, shown)
-    parts += [_trial(trial, display) for trial in exhibits.trials]
-    if not (exhibits.spots or exhibits.trials or claim.inquiry):
+    parts += _cited(claim, evidence, display, shown)
+    parts += _definitions(evidence, display, shown)
+    parts += [_probe_run(run, display) for run in evidence.probe_runs]
+    if not (evidence.excerpts or evidence.probe_runs or claim.inquiry):
         parts.append("The citation names no file. Find the evidence yourself.")
     return "\n\n".join(parts)
 
 
-def _numbers(unit: Unit, *, shell: bool, documented: bool = False) -> set[int]:
+def _numbers(unit: Unit, *, declaration: bool, documented: bool = False) -> set[int]:
     start, end = unit.documented_lines if documented else unit.lines
-    if not (shell and unit.members):
+    if not (declaration and unit.members):
         return set(range(start, end + 1))
     header = set(range(start, max(unit.members[0].lines[0], start + 1)))
-    return header.union(*(_numbers(member, shell=False) for member in unit.shell))
+    return header.union(*(_numbers(member, declaration=False) for member in unit.declaration))
 
 
-def _surroundings(spot: Spot, *, documented: bool) -> set[int]:
+def _surroundings(excerpt: Excerpt, *, documented: bool) -> set[int]:
     """The cited lines, and no more around them than the footprint covers."""
-    source, lines = spot.source, spot.lines or (1, len(spot.source.lines))
+    source, lines = excerpt.source, excerpt.lines or (1, len(excerpt.source.lines))
     cited = set(range(lines[0], lines[1] + 1))
     if not source.outline:
         return cited.union(source.in_context(filled) if (filled := source.filled(lines)) else ())
     for unit, extent in source.outline.units_at(lines):
-        numbers = _numbers(unit, shell=extent == "shell", documented=documented)
+        numbers = _numbers(unit, declaration=extent == "declaration", documented=documented)
         cited |= {n for n in numbers if lines[0] - _CONTEXT <= n <= lines[1] + _CONTEXT or 0 <= n - unit.lines[0] < 3}
         if unit.parent and unit.parent.is_class:
             cited.add(unit.parent.lines[0])
     return cited
 
 
-def _cited(claim: Claim, exhibits: Exhibits, display: Display, shown: dict[Source, set[int]]) -> Iterator[str]:
+def _cited(claim: Claim, evidence: Evidence, display: Display, shown: dict[Source, set[int]]) -> Iterator[str]:
     marked: dict[Source, list[range]] = defaultdict(list)
-    for place, spot in exhibits.spots.items():
-        shown[spot.source] |= _surroundings(spot, documented=claim.level is Level.DOCUMENTED)
-        marked[spot.source] += [range(spot.lines[0], spot.lines[1] + 1)] if spot.lines else []
+    for place, excerpt in evidence.excerpts.items():
+        shown[excerpt.source] |= _surroundings(excerpt, documented=claim.level is Level.DOCUMENTED)
+        marked[excerpt.source] += [range(excerpt.lines[0], excerpt.lines[1] + 1)] if excerpt.lines else []
         if (
             place.lines
-            and spot.lines
-            and (place.lines != spot.lines or not spot.source.path.endswith(place.path.lstrip("./")))
+            and excerpt.lines
+            and (place.lines != excerpt.lines or not excerpt.source.path.endswith(place.path.lstrip("./")))
         ):
-            yield f"The code that is cited as {place} is at {spot} today."
+            yield f"The code that is cited as {place} is at {excerpt} today."
     for source, numbers in shown.items():
         budget = max(_CITED_BUDGET // len(shown), 500)
         about = f"{source.path}, {len(source.lines)} lines" + ("; cited lines are marked >" if marked[source] else "")
@@ -87,18 +87,18 @@ def _cited(claim: Claim, exhibits: Exhibits, display: Display, shown: dict[Sourc
         yield block("source", display.lines(source, numbers, budget, marked[source]), about)
 
 
-def _definitions(exhibits: Exhibits, display: Display, shown: dict[Source, set[int]]) -> Iterator[str]:
+def _definitions(evidence: Evidence, display: Display, shown: dict[Source, set[int]]) -> Iterator[str]:
     budget, omitted = _DEFINITIONS_BUDGET, []
-    for source, unit in exhibits.definitions:
+    for source, unit in evidence.definitions:
         assert source.outline
-        numbers = set().union(*(_numbers(each, shell=True) for each in source.outline.namesakes(unit)))
+        numbers = set().union(*(_numbers(each, declaration=True) for each in source.outline.namesakes(unit)))
         if numbers <= shown[source]:
             continue
         # Long docstrings would crowd out the code, and they prove nothing.
         code = {n for n in numbers if source.outline.without_comment(n, source.lines[n - 1]).strip()}
         numbers = code if len(numbers) - len(code) > 8 else numbers
         if budget <= 0:
-            omitted.append(f"{unit.name} ({Spot(source, unit.lines)})")
+            omitted.append(f"{unit.name} ({Excerpt(source, unit.lines)})")
             continue
         text = display.lines(source, numbers, min(max(budget, 600), _DEFINITIONS_BUDGET // 2))
         budget -= len(text)
@@ -107,13 +107,11 @@ def _definitions(exhibits: Exhibits, display: Display, shown: dict[Source, set[i
         yield "Also named by the cited lines, and not shown: " + ", ".join(omitted[:_LISTED])
 
 
-def _trial(trial: Trial, display: Display) -> str:
+def _probe_run(run: ProbeRun, display: Display) -> str:
     finding = {True: "It reproduces", False: "It does NOT reproduce", None: "Compare it yourself with"}
-    expected = (
-        f" the recorded output: {shorten(trial.expected, 500)}" if trial.expected else " what the citation records."
-    )
-    output = block("output", display.output(trial.probe.command, trial.output))
-    return f"The cited probe, run just now: {trial.probe.command}\n{output}\n{finding[trial.reproduced]}{expected}"
+    expected = f" the recorded output: {shorten(run.expected, 500)}" if run.expected else " what the citation records."
+    output = block("output", display.output(run.probe.command, run.output))
+    return f"The cited probe, run just now: {run.probe.command}\n{output}\n{finding[run.reproduced]}{expected}"
 
 
 def investigation(dossier: Dossier, inquiry: Inquiry, display: Display) -> Iterator[str]:

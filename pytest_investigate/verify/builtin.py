@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from pytest_investigate.core.finding import BUILTIN, Finding
 from pytest_investigate.core.text import shorten
 from pytest_investigate.core.verdict import Verdict
-from pytest_investigate.verify.exhibits import Trial
+from pytest_investigate.verify.evidence import ProbeRun
 
 
-def check(trials: Sequence[Trial], *, self_checking: bool) -> Finding | None:
-    if failed := next((trial for trial in trials if trial.reproduced is False), None):
+def check(probe_runs: Sequence[ProbeRun], *, self_checking: bool) -> Finding | None:
+    if failed := next((run for run in probe_runs if run.reproduced is False), None):
         printed = shorten(failed.output, 200)
         if failed.probe.is_test:
             note = f"The test fails: {printed}"
@@ -20,7 +20,7 @@ def check(trials: Sequence[Trial], *, self_checking: bool) -> Finding | None:
         if re.search("PermissionError|Permission denied|Operation not permitted", failed.output):
             note += " It was refused a permission, which may be the sandbox's doing."
         return _finding(Verdict.REFUTED, note, failed.output[:1000].strip())
-    if not any(trial.reproduced for trial in trials):
+    if not any(run.reproduced for run in probe_runs):
         return None
     if self_checking:
         return _finding(Verdict.CONFIRMED, "The probe reproduces, and the claim says nothing else.")

@@ -10,12 +10,12 @@ from pathlib import Path
 from pytest_investigate.core.footprint import Absent, Logged
 from pytest_investigate.core.investigation import Experiment
 from pytest_investigate.core.text import digest
-from pytest_investigate.formats.investigations import LOG
+from pytest_investigate.footprint.recorder import Recorder
+from pytest_investigate.repository.modules import imported_files
+from pytest_investigate.repository.places import Excerpt
+from pytest_investigate.repository.source import Source
+from pytest_investigate.sources.investigations.notebook import LOG
 from pytest_investigate.verify.project import Dossier
-from pytest_investigate.workspace.modules import imported_files
-from pytest_investigate.workspace.places import Spot
-from pytest_investigate.workspace.recorder import Recorder
-from pytest_investigate.workspace.source import Source
 
 _FILES_OF_A_FOLDER = 200
 _MODULES = 20
@@ -88,6 +88,6 @@ def rest_on(dossier: Dossier, experiment: Experiment, recorder: Recorder) -> Non
     recorder.note(logged(experiment))
     for path, source in files_of(dossier, experiment).items():
         if source:
-            recorder.saw(Spot(source, None))
+            recorder.saw(Excerpt(source, None))
         else:
             recorder.note(Absent(path=path))

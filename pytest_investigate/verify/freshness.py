@@ -12,15 +12,15 @@ from pytest_investigate.core.footprint import (
     Listing,
     Logged,
     Ran,
-    Record,
     Search,
     Text,
 )
+from pytest_investigate.core.record import Record
 from pytest_investigate.core.text import digest, shorten, squeeze
+from pytest_investigate.repository.places import Excerpt
 from pytest_investigate.verify import experiments
-from pytest_investigate.verify.exhibits import locate, probes_of, try_probe
+from pytest_investigate.verify.evidence import locate, probes_of, try_probe
 from pytest_investigate.verify.project import Dossier
-from pytest_investigate.workspace.places import Spot
 
 
 def is_untouched(dossier: Dossier, claim: Claim, record: Record) -> bool:
@@ -79,11 +79,13 @@ def _cites_the_same(dossier: Dossier, claim: Claim, record: Record) -> bool:
     before = Claim(claim.id, claim.text, claim.level, record.citation)
     followed, written = locate(dossier, before, record), locate(dossier, claim, record)
 
-    def extent(spot: Spot | None) -> object:
-        return spot and (spot.source, spot.lines)
+    def extent(excerpt: Excerpt | None) -> object:
+        return excerpt and (excerpt.source, excerpt.lines)
 
     pairs = zip(old.places, new.places, strict=True)
-    return not written.broken and all(extent(followed.spots.get(a)) == extent(written.spots.get(b)) for a, b in pairs)
+    return not written.broken and all(
+        extent(followed.excerpts.get(a)) == extent(written.excerpts.get(b)) for a, b in pairs
+    )
 
 
 def _of_dependency(dossier: Dossier, claim: Claim, dependency: Dependency) -> str | None:
@@ -116,11 +118,11 @@ def _of_dependency(dossier: Dossier, claim: Claim, dependency: Dependency) -> st
 
 
 def _of_probe(dossier: Dossier, claim: Claim, ran: Ran) -> str | None:
-    trials = [try_probe(dossier, probe) for probe in probes_of(claim) if ran.cited and probe.command == ran.command]
-    output = trials[0].output if trials else dossier.project.prober.run(ran.command)
-    still_reproduces = ran.reproduced and trials and all(trial.reproduced for trial in trials)
+    probe_runs = [try_probe(dossier, probe) for probe in probes_of(claim) if ran.cited and probe.command == ran.command]
+    output = probe_runs[0].output if probe_runs else dossier.project.prober.run(ran.command)
+    still_reproduces = ran.reproduced and probe_runs and all(run.reproduced for run in probe_runs)
     # The same output can have another meaning, if its fixture was edited.
-    same_meaning = not trials or any(trial.reproduced == ran.reproduced for trial in trials)
+    same_meaning = not probe_runs or any(run.reproduced == ran.reproduced for run in probe_runs)
     if still_reproduces or (output.digest == ran.digest and same_meaning):
         return None
     return f"the probe `{shorten(ran.command, 120)}` now prints: {shorten(output, 200) or 'nothing'}"

@@ -13,21 +13,21 @@ from pytest_investigate.core.errors import Fault, InvestigateError, Refused
 from pytest_investigate.core.finding import BUILTIN, Attribution, Finding
 from pytest_investigate.core.text import shorten
 from pytest_investigate.core.verdict import Verdict
-from pytest_investigate.verify.exhibits import Exhibits
+from pytest_investigate.footprint.recorder import Recorder, Workspace
+from pytest_investigate.repository.definitions import named_definitions
+from pytest_investigate.verify.evidence import Evidence
 from pytest_investigate.verify.project import Dossier
-from pytest_investigate.workspace.definitions import named_definitions
-from pytest_investigate.workspace.recorder import Recorder, Workspace
 
 
 class Case(Workspace):
     """The workspace that hooks get. Our own verifier finds the rest of what it needs here."""
 
-    def __init__(self, dossier: Dossier, exhibits: Exhibits, recorder: Recorder) -> None:
+    def __init__(self, dossier: Dossier, evidence: Evidence, recorder: Recorder) -> None:
         super().__init__(recorder)
-        self._parts = dossier, exhibits, recorder
+        self._parts = dossier, evidence, recorder
 
     @staticmethod
-    def unpack(case: "Case") -> tuple[Dossier, Exhibits, Recorder]:
+    def unpack(case: "Case") -> tuple[Dossier, Evidence, Recorder]:
         return case._parts
 
 

@@ -9,16 +9,17 @@ from pytest_investigate.core.citation import self_check
 from pytest_investigate.core.claim import Claim
 from pytest_investigate.core.errors import Fault, ProbesUnavailable, Refused
 from pytest_investigate.core.finding import Attribution, Finding, same_vendor_warning
-from pytest_investigate.core.footprint import Absent, Record
+from pytest_investigate.core.footprint import Absent
+from pytest_investigate.core.record import Record
 from pytest_investigate.core.result import Origin, Result
 from pytest_investigate.core.text import cut, redact, shorten
 from pytest_investigate.core.verdict import Verdict, is_weaker
+from pytest_investigate.footprint.recorder import Recorder
+from pytest_investigate.repository.definitions import named_definitions
 from pytest_investigate.verify import builtin, experiments, freshness, gate, hooks
 from pytest_investigate.verify.baseline import Baseline
-from pytest_investigate.verify.exhibits import Exhibits, locate, probes_of, relocated, try_probe
+from pytest_investigate.verify.evidence import Evidence, locate, probes_of, relocated, try_probe
 from pytest_investigate.verify.project import Dossier
-from pytest_investigate.workspace.definitions import named_definitions
-from pytest_investigate.workspace.recorder import Recorder
 
 #: Even with every character escaped, a note this long leaves its row readable.
 _NOTE_LIMIT = 4000
@@ -97,23 +98,23 @@ class Judge:
             self._conclude(claim, result, earlier, "reused")
             return
 
-        exhibits = locate(self.dossier, claim, earlier)
+        evidence = locate(self.dossier, claim, earlier)
         if earlier and not earlier.at and (written := locate(self.dossier, claim, None)).broken:
-            exhibits = written  # Only a lock can vouch for a citation that no longer resolves.
-        if exhibits.broken:
+            evidence = written  # Only a lock can vouch for a citation that no longer resolves.
+        if evidence.broken:
             result.broken = True
-            self._leave_unchecked(claim, result, f"Broken citation: {'; '.join(exhibits.broken)}.")
+            self._leave_unchecked(claim, result, f"Broken citation: {'; '.join(evidence.broken)}.")
             return
         if claim.inquiry and claim.inquiry.awaits_evidence:
             result.stale = False
             self._leave_unchecked(claim, result, "No experiment or finished query bears on this claim yet.")
             return
 
-        exhibits.trials = [try_probe(self.dossier, probe) for probe in probes_of(claim)]
-        declined = None if self_checking else self._verify(claim, result, exhibits)
+        evidence.probe_runs = [try_probe(self.dossier, probe) for probe in probes_of(claim)]
+        declined = None if self_checking else self._verify(claim, result, evidence)
         if result.record:
             return
-        finding = builtin.check(exhibits.trials, self_checking=self_checking)
+        finding = builtin.check(evidence.probe_runs, self_checking=self_checking)
         # A probe that reproduces does not answer whoever refuted the claim's wording.
         if finding and (self_checking or finding.verdict is Verdict.REFUTED or not self._stands_refuted(claim, result)):
             self._conclude(claim, result, self._record(claim, finding), "builtin")
@@ -160,12 +161,12 @@ class Judge:
         except Fault:
             return ()
 
-    def _verify(self, claim: Claim, result: Result, exhibits: Exhibits) -> str | None:
+    def _verify(self, claim: Claim, result: Result, evidence: Evidence) -> str | None:
         """Conclude with a hook's or the model's finding. Returns the note of one that declines."""
         if self._options.offline or not (self.dossier.seat or hooks.user_hooks(self._hook)):
             return None
-        recorder = self._open_case(claim, exhibits)
-        finding = hooks.ask(self._hook, claim, hooks.Case(self.dossier, exhibits, recorder))
+        recorder = self._open_case(claim, evidence)
+        finding = hooks.ask(self._hook, claim, hooks.Case(self.dossier, evidence, recorder))
         if finding is None or finding.verdict is Verdict.NOT_CHECKED:
             return self._clean(finding.note, _NOTE_LIMIT) if finding else None
         if not isinstance(finding, hooks.ModelFinding):
@@ -173,7 +174,7 @@ class Judge:
         if claim.inquiry and (log := claim.inquiry.log):
             for name in {*finding.supporting, *finding.counter} - set(claim.inquiry.bearing):
                 experiments.rest_on(self.dossier, log[name], recorder)
-        record = replace(self._record(claim, finding), anchors=exhibits.anchors, footprint=recorder.footprint(claim))
+        record = replace(self._record(claim, finding), anchors=evidence.anchors, footprint=recorder.footprint(claim))
         try:
             if self._options.keep_cache:
                 self._project.cache.put(self.dossier.file.lock_path, claim.key, record)
@@ -182,17 +183,17 @@ class Judge:
         self._conclude(claim, result, record, "verified")
         return None
 
-    def _open_case(self, claim: Claim, exhibits: Exhibits) -> Recorder:
+    def _open_case(self, claim: Claim, evidence: Evidence) -> Recorder:
         """Start the footprint with what every verdict on this claim rests on."""
         recorder = self._project.recorder()
-        for spot in exhibits.spots.values():
-            recorder.saw(spot)
-            lines = spot.lines or (1, len(spot.source.lines))
-            exhibits.definitions.update(dict.fromkeys(named_definitions(recorder.repository, spot.source, lines)))
-        for source, unit in exhibits.definitions:
-            recorder.saw_unit(source, unit, "shell")
-        for trial in exhibits.trials:
-            recorder.note(trial.dependency)
+        for excerpt in evidence.excerpts.values():
+            recorder.saw(excerpt)
+            lines = excerpt.lines or (1, len(excerpt.source.lines))
+            evidence.definitions.update(dict.fromkeys(named_definitions(recorder.repository, excerpt.source, lines)))
+        for source, unit in evidence.definitions:
+            recorder.saw_unit(source, unit, "declaration")
+        for run in evidence.probe_runs:
+            recorder.note(run.dependency)
         if claim.inquiry and (log := claim.inquiry.log):
             for name in claim.inquiry.bearing:
                 experiments.rest_on(self.dossier, log[name], recorder)

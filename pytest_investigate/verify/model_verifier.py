@@ -12,8 +12,8 @@ from pytest_investigate.core.finding import Finding
 from pytest_investigate.core.hookspecs import hookimpl
 from pytest_investigate.core.verdict import Verdict
 from pytest_investigate.models.loop import Task, Tool
+from pytest_investigate.repository.display import Display
 from pytest_investigate.verify.briefing import brief
-from pytest_investigate.verify.display import Display
 from pytest_investigate.verify.hooks import Case, ModelFinding, check_experiment_ids
 from pytest_investigate.verify.tools import Toolbox
 
@@ -54,7 +54,7 @@ def _prompt(*names: str) -> str:
 class ModelVerifier:
     @hookimpl(trylast=True)
     def pytest_investigate_verify(self, claim: Claim, workspace: Case) -> Finding | None:
-        dossier, exhibits, recorder = Case.unpack(workspace)
+        dossier, evidence, recorder = Case.unpack(workspace)
         if dossier.seat is None:
             return None
 
@@ -66,7 +66,7 @@ class ModelVerifier:
                 lambda submission: _accepted(submission, claim, display),
             )
             system = _prompt("verifier", "adjudicator") if claim.inquiry else _prompt("verifier")
-            opening = brief(dossier, claim, exhibits, display)
+            opening = brief(dossier, claim, evidence, display)
             return Task(system, opening, Toolbox(recorder, display).tools, submit, _TURNS)
 
         submission, by = dossier.project.models.perform(dossier.seat, make_task)

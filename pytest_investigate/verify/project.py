@@ -10,22 +10,22 @@ from pathlib import Path
 from typing import Any
 
 from pytest_investigate.core.claim import ClaimFile
+from pytest_investigate.core.config import load_settings
 from pytest_investigate.core.errors import FormatError, UsageError
-from pytest_investigate.core.footprint import Record
+from pytest_investigate.core.record import Record
 from pytest_investigate.core.settings import Tier
 from pytest_investigate.core.text import digest
-from pytest_investigate.formats.cache import Cache
-from pytest_investigate.formats.config import load_settings
-from pytest_investigate.formats.lock import read_lock
-from pytest_investigate.formats.recognition import may_hold_verdicts, read_claim_file, without_verdicts
+from pytest_investigate.footprint.recorder import Recorder
+from pytest_investigate.footprint.tracking import Tracker
+from pytest_investigate.models.budget import Budget
 from pytest_investigate.models.loop import Models
-from pytest_investigate.models.meter import Meter
 from pytest_investigate.models.seats import Seat, Seats
-from pytest_investigate.workspace.probes import Prober
-from pytest_investigate.workspace.recorder import Recorder
-from pytest_investigate.workspace.repository import Repository, Veil
-from pytest_investigate.workspace.search import Searcher
-from pytest_investigate.workspace.tracking import Tracker
+from pytest_investigate.probes.prober import Prober
+from pytest_investigate.repository.search import Searcher
+from pytest_investigate.repository.tree import Repository, VerdictFilter
+from pytest_investigate.sources.recognition import may_hold_verdicts, read_claim_file, without_verdicts
+from pytest_investigate.store.cache import Cache
+from pytest_investigate.store.lock import read_lock
 
 
 def choose_run_id(given: str | None) -> str:
@@ -67,13 +67,13 @@ class Project:
         ledger = Path(options.ledger, digest(str(root))) if options.ledger else None
         if limit is not None and not ledger:
             limit = len(range(index, limit, count)) if index < count else 0
-        self.models = Models(self.seats, Meter(limit, ledger))
+        self.models = Models(self.seats, Budget(limit, ledger))
         self.look_again()
 
     def look_again(self) -> None:
         """Forget what was read, after the run itself has written files."""
-        veil = Veil(may_hold_verdicts, without_verdicts)
-        self.repository = Repository(self.root, veil, self.options.environ)
+        verdict_filter = VerdictFilter(may_hold_verdicts, without_verdicts)
+        self.repository = Repository(self.root, verdict_filter, self.options.environ)
         self.searcher = Searcher(self.repository)
         self.prober = Prober(self.repository, self.settings.probes, self.seats.secrets)
         self.tracker = Tracker(self.repository)
@@ -82,7 +82,7 @@ class Project:
         return Recorder(self.repository, self.searcher, self.prober)
 
     def close(self) -> None:
-        self.models.meter.stopped.set()
+        self.models.budget.stopped.set()
         self.prober.close()
 
 

@@ -3,11 +3,11 @@
 from pydantic import BaseModel, Field
 
 from pytest_investigate.core.errors import Fault, Refused
+from pytest_investigate.core.probe import Output
 from pytest_investigate.core.text import shorten
+from pytest_investigate.footprint.recorder import Recorder
 from pytest_investigate.models.loop import Tool
-from pytest_investigate.verify.display import Display
-from pytest_investigate.workspace.probes import Output
-from pytest_investigate.workspace.recorder import Recorder
+from pytest_investigate.repository.display import Display
 
 _READ_LINES = 400
 _READ_BUDGET = 24_000

@@ -13,11 +13,11 @@ from pytest_investigate.core.errors import Fault, ProbesUnavailable, Refused
 from pytest_investigate.core.files import replace_files
 from pytest_investigate.core.investigation import Investigation, Query
 from pytest_investigate.core.text import cut, shorten
-from pytest_investigate.formats.investigations import Notebook
 from pytest_investigate.models.loop import Task, Tool
 from pytest_investigate.models.seats import Seat
+from pytest_investigate.repository.display import Display, block
+from pytest_investigate.sources.investigations.notebook import Notebook
 from pytest_investigate.verify import briefing
-from pytest_investigate.verify.display import Display, block
 from pytest_investigate.verify.project import Dossier
 from pytest_investigate.verify.tools import Toolbox, listing
 from pytest_investigate.workflows.standalone import prompt

@@ -7,7 +7,7 @@ from pytest_investigate.core.files import mutex, replace_files
 from pytest_investigate.core.finding import Attribution
 from pytest_investigate.core.result import Result, RunReport
 from pytest_investigate.core.text import plural, shorten
-from pytest_investigate.formats import evidence
+from pytest_investigate.sources.tables import evidence
 from pytest_investigate.verify.judge import Judge
 from pytest_investigate.verify.project import Dossier, Project
 from pytest_investigate.workflows.drafting import draft_files
@@ -47,7 +47,7 @@ def ask(project: Project, question: Question, name: str, say: Say) -> RunReport:
     say("[5/5] Finalize")
     finalize(brief.out, since=brief.first_number)
     judge = Judge(dossier, plugins.hook.pytest_investigate_verify)
-    report = RunReport(project.options.run_id, usage=project.models.meter.usage(), warnings=project.models.closures())
+    report = RunReport(project.options.run_id, usage=project.models.budget.usage(), warnings=project.models.closures())
     report.results = [results.get(claim.key) or judge.pass_over(claim, "It is not load-bearing.") for claim in new]
     report.written = [name, *(dossier.beside(path.name) for path in published if path != brief.out)]
     report.written += [plural(written, "fixture")] * bool(written)

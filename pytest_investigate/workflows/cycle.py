@@ -16,8 +16,15 @@ from pytest_investigate.core.finding import Attribution, same_vendor_warning
 from pytest_investigate.core.investigation import Investigation, Query
 from pytest_investigate.core.result import RunError, RunReport
 from pytest_investigate.core.text import plural, shorten
-from pytest_investigate.formats.investigations import CURRENT, LOCK, LOG, Notebook, append_to_log, read_notebook
 from pytest_investigate.models.seats import Seat
+from pytest_investigate.sources.investigations.notebook import (
+    CURRENT,
+    LOCK,
+    LOG,
+    Notebook,
+    append_to_log,
+    read_notebook,
+)
 from pytest_investigate.verify.pool import Pool
 from pytest_investigate.verify.project import Dossier, Project
 from pytest_investigate.workflows.analyst import experiment_name, run_query
@@ -63,7 +70,7 @@ class Cycle:
                     self._advance(number)
         except Timeout:
             raise UsageError(f"a cycle of {self._id} is already running") from None
-        self._report.usage = self._project.models.meter.usage()
+        self._report.usage = self._project.models.budget.usage()
         self._report.warnings += self._project.models.closures()
         plugins.hook.pytest_investigate_finalize(results=self._report.results, tally=self._report.tally)
         return self._report

@@ -7,16 +7,15 @@ from urllib.parse import quote
 
 from pytest_investigate.core.finding import Attribution
 from pytest_investigate.core.markup import code, escape, escape_prose
-from pytest_investigate.core.probe import FIXTURE_SUFFIX, Probe, says_something
+from pytest_investigate.core.probe import FIXTURE_SUFFIX, Output, Probe, says_something
+from pytest_investigate.core.reading import newline_of
 from pytest_investigate.core.text import redact, split_lines, squeeze
 from pytest_investigate.core.verdict import Verdict
-from pytest_investigate.formats import evidence, front_matter
-from pytest_investigate.formats.reading import newline_of
-from pytest_investigate.formats.tables import format_table
+from pytest_investigate.sources.tables import evidence, front_matter
+from pytest_investigate.sources.tables.rows import format_table
 from pytest_investigate.verify.project import Project
 from pytest_investigate.workflows.intake import Brief
 from pytest_investigate.workflows.investigator import Answer, Draft
-from pytest_investigate.workspace.probes import Output
 
 #: Output that is longer than this is cited by its first lines.
 _CELL_OUTPUT = 300

@@ -11,11 +11,11 @@ from pytest_investigate.core.citation import parse_citation
 from pytest_investigate.core.errors import FormatError, Problem, UsageError
 from pytest_investigate.core.files import replace_files
 from pytest_investigate.core.markup import code, escape
+from pytest_investigate.core.reading import read_text
 from pytest_investigate.core.text import bare, split_lines
 from pytest_investigate.core.verdict import Level, Verdict
-from pytest_investigate.formats import evidence, front_matter
-from pytest_investigate.formats.reading import read_text
-from pytest_investigate.formats.tables import Row, format_table, is_delimiter, lay_out
+from pytest_investigate.sources.tables import evidence, front_matter
+from pytest_investigate.sources.tables.rows import Row, format_table, is_delimiter, lay_out
 from pytest_investigate.workflows.intake import check_markdown_path
 
 _HEADERS = {

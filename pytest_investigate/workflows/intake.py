@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pytest_investigate.core.errors import FormatError, Problem, UsageError
+from pytest_investigate.core.paths import is_secret
+from pytest_investigate.core.reading import BOM, read_text
 from pytest_investigate.core.text import split_lines
-from pytest_investigate.formats import evidence
-from pytest_investigate.formats.lock import read_lock
-from pytest_investigate.formats.reading import BOM, read_text
-from pytest_investigate.formats.recognition import is_claim_file
-from pytest_investigate.formats.tables import lay_out
 from pytest_investigate.models.seats import Seat
+from pytest_investigate.sources.recognition import is_claim_file
+from pytest_investigate.sources.tables import evidence
+from pytest_investigate.sources.tables.rows import lay_out
+from pytest_investigate.store.lock import read_lock
 from pytest_investigate.verify.project import Project
 from pytest_investigate.workflows.standalone import choose_seats
-from pytest_investigate.workspace.listing import is_secret
 
 BUNDLE_LIMIT = 1_000_000
 _TOO_MUCH = f"the question, context and access guidance come to more than {BUNDLE_LIMIT:,} characters; pass less"

@@ -9,17 +9,16 @@ from pytest_investigate.core.citation import parse_citation, self_check
 from pytest_investigate.core.errors import Fault, Refused
 from pytest_investigate.core.finding import Attribution
 from pytest_investigate.core.markup import code_spans
-from pytest_investigate.core.probe import Probe, reproduces
+from pytest_investigate.core.probe import Output, Probe, reproduces
 from pytest_investigate.core.text import shorten, squeeze
 from pytest_investigate.core.verdict import Level
 from pytest_investigate.models.loop import Task, Tool
-from pytest_investigate.verify.display import Display, block
+from pytest_investigate.repository.display import Display, block
+from pytest_investigate.repository.places import resolve
 from pytest_investigate.verify.project import Project
 from pytest_investigate.verify.tools import Toolbox, listing
 from pytest_investigate.workflows.intake import Brief
 from pytest_investigate.workflows.standalone import Say, narrated, prompt
-from pytest_investigate.workspace.places import resolve
-from pytest_investigate.workspace.probes import Output
 
 _TURNS = 40
 
@@ -99,15 +98,15 @@ def _draft(project: Project, offered: OfferedClaim, ran: dict[str, Output]) -> D
             raise Refused("a runtime-tested claim cites a probe that you ran, as `command` → `output`")
     cited = []
     for place in places:
-        if spot := resolve(project.repository, place, ""):
-            cited.append(f"{spot.source.path}::{place.symbol}" if place.symbol else str(spot))
+        if excerpt := resolve(project.repository, place, ""):
+            cited.append(f"{excerpt.source.path}::{place.symbol}" if place.symbol else str(excerpt))
     if not cited and not probes:
         raise Refused(f"the citation {shorten(offered.citation, 80)!r} names no file of the repository")
     if own := self_check(offered.claim, offered.level):
         _output(project, own, ran)
     text = offered.claim.strip() if "`" in offered.claim else squeeze(offered.claim)
-    trials = [(probe, _output(project, probe, ran)) for probe in probes]
-    return Draft(text, offered.level, offered.load_bearing, list(dict.fromkeys(cited)), trials)
+    probe_runs = [(probe, _output(project, probe, ran)) for probe in probes]
+    return Draft(text, offered.level, offered.load_bearing, list(dict.fromkeys(cited)), probe_runs)
 
 
 def _output(project: Project, probe: Probe, ran: dict[str, Output]) -> Output:

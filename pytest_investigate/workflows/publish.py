@@ -8,14 +8,17 @@ from typing import Any
 from pytest_investigate.core.claim import Claim, ClaimFile
 from pytest_investigate.core.errors import FormatError, InvestigateError, Problem
 from pytest_investigate.core.files import mutex, replace_files
-from pytest_investigate.core.footprint import Code, Dependency, Record, Text
+from pytest_investigate.core.footprint import Code, Dependency, Text
 from pytest_investigate.core.investigation import STATUS_OF
+from pytest_investigate.core.reading import newline_of
+from pytest_investigate.core.record import Record
 from pytest_investigate.core.result import Result
 from pytest_investigate.core.verdict import Tally, Verdict
-from pytest_investigate.formats import evidence_writer, investigations, section
-from pytest_investigate.formats.lock import read_lock, render_lock
-from pytest_investigate.formats.reading import newline_of
-from pytest_investigate.formats.recognition import read_claim_file, same_but_for_verdicts
+from pytest_investigate.sources.investigations import notebook as investigations
+from pytest_investigate.sources.recognition import read_claim_file, same_but_for_verdicts
+from pytest_investigate.sources.tables import summary as section
+from pytest_investigate.sources.tables import writer
+from pytest_investigate.store.lock import read_lock, render_lock
 from pytest_investigate.verify.project import Dossier
 
 
@@ -62,7 +65,7 @@ def _plan(dossier: Dossier, results: dict[str, Result]) -> dict[Path, str]:
         # With nothing to say, an existing summary keeps its attribution and a plain file stays plain.
         if records or old or any(map(section.CONFLICT.match, text.split("\n"))):
             summary = section.render(records.values(), file, Tally.of(verdicts))
-            text = evidence_writer.with_verdicts(text, judged, summary, relocate=dossier.project.options.relocate)
+            text = writer.with_verdicts(text, judged, summary, relocate=dossier.project.options.relocate)
         texts = {file.path: text}
     texts = {path: text for path, text in texts.items() if text != file.sources[path]}
     if records != old:
@@ -155,7 +158,7 @@ def finalize(path: Path, since: int = 1) -> tuple[Tally, bool]:
             raise FormatError(*file.problems, *unbacked)
         tally = Tally.of(_standing_verdict(claim, lock.get(claim.key)) for claim in file.claims)
         summary = section.render([lock[claim.key] for claim in file.claims if claim.key in lock], file, tally)
-        text = evidence_writer.with_verdicts(file.sources[path], {}, summary)
+        text = writer.with_verdicts(file.sources[path], {}, summary)
         if changed := text != file.sources[path]:
             replace_files({path: text})
     return tally, changed

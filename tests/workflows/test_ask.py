@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from pytest_investigate.formats.evidence import read_evidence
+from pytest_investigate.sources.tables.evidence import read_evidence
 from support.model_server import Reply, call, error, verdict
 from support.site import row, wait_until
 

@@ -1,0 +1,21 @@
+"""Files and folders that are no part of a project's source."""
+
+import os
+import re
+from pathlib import Path
+
+#: How a lock or a report says that we wrote it.
+GENERATOR = "pytest-investigate"
+CACHE_FOLDER = ".investigate_cache"
+#: Never part of a project, whether or not anybody remembered to ignore them.
+FOREIGN_FOLDERS = frozenset({".git", ".hg", ".svn", "__pycache__", "node_modules"})
+ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta/history")
+_SECRET = re.compile(r"(?i)(?:\.env(?:rc|[._-].*)?|.*\.env)(?<!\.example)(?<!\.sample)(?<!\.template)")
+
+
+def is_secret(path: str) -> bool:
+    return bool(_SECRET.fullmatch(path.rpartition("/")[2]))
+
+
+def is_environment(folder: str | Path) -> bool:
+    return any(os.path.exists(os.path.join(folder, mark)) for mark in ENVIRONMENT_MARKS)

@@ -1,0 +1,1 @@
+"""What a verdict rests on: recording it, and noticing when it changes."""

@@ -1,0 +1,145 @@
+"""The verifier's only way into the repository, which remembers what it saw."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+
+from pytest_investigate.core.claim import Claim
+from pytest_investigate.core.errors import Refused
+from pytest_investigate.core.footprint import Absent, Dependency, Extent, Lines, Listing, Ran, Search
+from pytest_investigate.core.probe import Output
+from pytest_investigate.core.text import digest, plural
+from pytest_investigate.footprint import fingerprints
+from pytest_investigate.probes.prober import Prober
+from pytest_investigate.repository.places import Excerpt
+from pytest_investigate.repository.search import MATCH_LIMIT, Match, Matches, Searcher
+from pytest_investigate.repository.source import Source
+from pytest_investigate.repository.syntax.outline import Unit
+from pytest_investigate.repository.tree import Repository
+
+
+class NoSuchFile(Refused, FileNotFoundError):
+    """Hooks may catch it as the error that ``open`` would raise."""
+
+
+class Recorder:
+    """Collects one claim's footprint."""
+
+    def __init__(self, repository: Repository, searcher: Searcher, prober: Prober) -> None:
+        self.repository = repository
+        self.searcher = searcher
+        self.prober = prober
+        self._cited: list[Excerpt] = []
+        self._read: dict[Source, list[Lines | None]] = defaultdict(list)
+        self._units: list[tuple[Source, Unit, Extent]] = []
+        self._others: list[Dependency] = []
+
+    def saw(self, excerpt: Excerpt) -> None:
+        self._cited.append(excerpt)
+
+    def saw_unit(self, source: Source, unit: Unit, extent: Extent) -> None:
+        self._units.append((source, unit, extent))
+
+    def note(self, dependency: Dependency) -> None:
+        self._others.append(dependency)
+
+    def open(self, path: str | os.PathLike[str]) -> Source:
+        name = self.repository.relative(path)
+        if source := self.repository.source(name):
+            return source
+        self.note(Absent(path=name))
+        raise NoSuchFile(self.repository.why_unreadable(name))
+
+    def read(self, source: Source, start: int | None, end: int | None) -> Lines:
+        """The lines that exist of those asked for."""
+        count = len(source.lines)
+        first, last = max(start or 1, 1), count if end is None else min(end, count)
+        if source.opaque or (first == 1 and last == count and (end is None or end > count)):
+            self._read[source].append(None)
+            return 1, count
+        if first > last:
+            self._read[source].append(None)
+            raise Refused(f"no lines from {first} to {end or 'the end'}: {source.path} has {plural(count, 'line')}")
+        self._read[source].append((first, last))
+        return first, last
+
+    def search(self, pattern: str, glob: str) -> Matches:
+        found = self.searcher.search(pattern, glob)
+        self.note(Search(pattern=pattern, glob=glob, count=len(found.matches), digest=found.digest))
+        return found
+
+    def files(self, glob: str) -> list[str]:
+        paths = self.searcher.files(glob)
+        self.note(Listing(glob=glob, count=len(paths), digest=digest(*paths)))
+        return list(paths)
+
+    def probe(self, command: str) -> Output:
+        """Run a probe of the verifier's own: twice, since only a repeatable result can be checked later."""
+        if any(isinstance(each, Ran) and each.cited and each.command == command for each in self._others):
+            return self.prober.run(command, cited=True)
+        output = self.prober.run(command)
+        if self.prober.run(command, again=True).digest != output.digest:
+            raise Refused(
+                f"the output of `{command}` varies from run to run, so it cannot support a verdict; "
+                "leave out times, addresses and random values"
+            )
+        self.note(Ran(command=command, digest=output.digest))
+        return output
+
+    def footprint(self, claim: Claim) -> tuple[Dependency, ...]:
+        found: list[Dependency] = []
+        for excerpt in [*self._cited, *self._merged_reads()]:
+            found += fingerprints.of_excerpt(self.repository, claim, excerpt)
+        for source in dict.fromkeys(excerpt.source for excerpt in self._cited):
+            found += fingerprints.of_order(
+                self.repository, [excerpt for excerpt in self._cited if excerpt.source is source]
+            )
+        for source, unit, extent in self._units:
+            view = fingerprints.view_of(claim, source, unit)
+            found.append(fingerprints.of_unit(self.repository, source, unit, extent, view))
+        return tuple(sorted({*found, *self._others}, key=repr))
+
+    def _merged_reads(self) -> Iterator[Excerpt]:
+        """A class or a file that was read in several pieces was still read whole."""
+        for source, reads in self._read.items():
+            merged: list[Lines] = []
+            for start, end in sorted(lines or (1, len(source.lines)) for lines in reads):
+                if merged and start <= merged[-1][1] + 1:
+                    start, end = merged[-1][0], max(end, merged.pop()[1])
+                merged.append((start, end))
+            whole = None in reads or (len(set(reads)) > 1 and merged == [(1, len(source.lines))])
+            yield from [Excerpt(source, None)] if whole else (Excerpt(source, lines) for lines in merged)
+
+
+class Workspace:
+    """What ``pytest_investigate_verify`` reads through. Paths are relative to the claim file's root.
+
+    A verdict stays fresh until something that was read, searched for, listed or run here changes.
+    """
+
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder = recorder
+
+    def read(self, path: str | os.PathLike[str], start: int | None = None, end: int | None = None) -> str:
+        """A file's text, or its lines from ``start`` to ``end``, counted from 1 and inclusive.
+
+        Raises FileNotFoundError for a file that is missing, ignored by git or secret.
+        """
+        source = self._recorder.open(path)
+        lines = self._recorder.read(source, start, end)
+        return source.text if lines == (1, len(source.lines)) else "\n".join(source.slice(lines)) + "\n"
+
+    def search(self, pattern: str, glob: str = "") -> list[Match]:
+        """The lines that match a regular expression, each with ``path``, ``line`` and ``text``."""
+        found = self._recorder.search(pattern, glob)
+        if found.cut:
+            raise Refused(f"{pattern!r} matches over {MATCH_LIMIT:,} lines; narrow the pattern or the glob")
+        return list(found.matches)
+
+    def files(self, glob: str = "") -> list[str]:
+        """The paths that match a pattern in the style of ``.gitignore``."""
+        return self._recorder.files(glob)
+
+    def probe(self, command: str) -> Output:
+        """All that a shell command prints in the sandbox: a string that also has an ``exit_code``."""
+        return self._recorder.probe(command)

@@ -1,0 +1,1 @@
+"""The sandbox, and what runs in it."""

@@ -1,0 +1,1 @@
+"""The user's files, their git history and their syntax."""

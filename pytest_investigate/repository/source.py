@@ -1,0 +1,124 @@
+"""One file's text, the same on every platform."""
+
+import hashlib
+import re
+import threading
+from collections import defaultdict
+from functools import cached_property
+
+from pytest_investigate.core.footprint import Lines
+from pytest_investigate.core.text import digest, squeeze
+from pytest_investigate.repository.syntax.languages import Language, language_of
+from pytest_investigate.repository.syntax.outline import Outline
+
+#: Larger files are known by their hash alone.
+TEXT_LIMIT = 50_000_000
+#: Larger source files are generated ones, and are hashed as text.
+_SYNTAX_LIMIT = 3_000_000
+_MOST_REPEATS = 500
+_HEADING = re.compile(r"\[.*\]\s*$|#{1,6} ")
+
+
+class Source:
+    def __init__(self, path: str, text: str, *, opaque: bool = False) -> None:
+        self.path = path
+        self.text = text
+        #: The text is a notice about a binary or huge file, not its content.
+        self.opaque = opaque
+        self.language: Language | None = None if opaque or len(text) > _SYNTAX_LIMIT else language_of(path)
+        self._outline: Outline | None = None
+        self._parsing = threading.Lock()
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.removesuffix("\n").split("\n") if self.text else []
+
+    @cached_property
+    def blob(self) -> str:
+        data = self.text.encode()
+        return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()[:16]
+
+    @property
+    def outline(self) -> Outline | None:
+        with self._parsing:  # Units are compared by identity, so all threads must get the same ones.
+            if self.language and not self._outline:
+                self._outline = Outline(self.text, self.language)
+            return self._outline
+
+    def slice(self, lines: Lines) -> list[str]:
+        return self.lines[lines[0] - 1 : lines[1]]
+
+    @cached_property
+    def text_digest(self) -> str:
+        return digest(*(line.rstrip() for line in self.lines if line.strip()))
+
+    def filled(self, lines: Lines) -> list[int]:
+        """The numbers of the lines that are not blank."""
+        return [number for number, line in enumerate(self.slice(lines), lines[0]) if line.strip()]
+
+    def line_digest(self, number: int) -> str:
+        return digest(squeeze(self.lines[number - 1]))[:8]
+
+    @cached_property
+    def _by_digest(self) -> dict[str, list[int]]:
+        numbers = defaultdict(list)
+        for number in range(1, len(self.lines) + 1):
+            numbers[self.line_digest(number)].append(number)
+        return numbers
+
+    def is_distinctive(self, number: int) -> bool:
+        """Whether a passage that begins on this line can be looked for."""
+        return len(self._by_digest[self.line_digest(number)]) < _MOST_REPEATS
+
+    def passages(self, first: str, size: int) -> list[list[int]]:
+        """Each run of ``size`` filled lines whose first has the hash ``first``."""
+        found = []
+        for start in self._by_digest.get(first, [])[:_MOST_REPEATS]:
+            numbers: list[int] = []
+            for number in range(start, len(self.lines) + 1):
+                if self.lines[number - 1].strip():
+                    numbers.append(number)
+                if len(numbers) == size:
+                    found.append(numbers)
+                    break
+        return found
+
+    def headings(self, number: int) -> list[int]:
+        """The lines that say where a line of text belongs: its section, and the keys it is nested in."""
+        found: list[int] = []
+        depth = _indent(self.lines[number - 1])
+        markdown = self.path.lower().endswith((".md", ".markdown"))
+        if _HEADING.match(self.lines[number - 1]):
+            return found
+        for above in range(number - 1, max(0, number - 2000), -1):
+            line = self.lines[above - 1]
+            if _HEADING.match(line) and line.startswith("#") == markdown:
+                return [above, *found]
+            if line.strip() and _indent(line) < depth and not line.lstrip().startswith("#"):
+                found.insert(0, above)
+                depth = _indent(line)
+        return found
+
+    def in_context(self, numbers: list[int]) -> list[int]:
+        """The lines after their headings, and with the rest of a block that they open."""
+        depth = min(_indent(self.lines[number - 1]) for number in numbers)
+        keyed = any(self.lines[number - 1].rstrip().endswith(":") for number in numbers)
+        rest = []
+        for number in self.filled((numbers[-1] + 1, numbers[-1] + 200)):
+            line = self.lines[number - 1]
+            if _indent(line) <= depth and not (keyed and line[depth:].startswith("- ")):
+                break
+            rest.append(number)
+        return [*self.headings(numbers[0]), *numbers, *rest]
+
+    def passage_digest(self, numbers: list[int]) -> str:
+        """In context, so that the same words in another section are not mistaken for it."""
+        return digest(*(self.lines[number - 1].rstrip() for number in self.in_context(numbers)))
+
+    def words_digest(self, numbers: list[int]) -> str:
+        """Without indentation, so that lines which gained an enclosing block are found again."""
+        return digest(*(squeeze(self.lines[number - 1]) for number in numbers))
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())

@@ -1,0 +1,87 @@
+"""The hash of a unit: its syntax, the classes around it, and what its names are bound to."""
+
+from collections.abc import Iterator
+
+from pytest_investigate.core.footprint import Extent, View
+from pytest_investigate.core.text import digest
+from pytest_investigate.repository.syntax.outline import Outline, Unit
+from pytest_investigate.repository.syntax.tokens import Token, Tokenizer
+
+
+def run_of(first: Unit, last: Unit) -> list[Unit]:
+    """The statements from ``first`` to ``last``; none if they are no longer neighbours in that order."""
+    if first.parent is None or first.parent is not last.parent:
+        return []
+    return [each for each in first.parent.members if each.is_statement and first.lines <= each.lines <= last.lines]
+
+
+def hashes(outline: Outline, unit: Unit, extent: Extent, view: View, through: Unit | None = None) -> tuple[str, str]:
+    """A hash of the syntax and one of the text, which still agrees after a change of grammar."""
+    key = (unit, extent, view, through)
+    if key not in outline.digests:
+        units = run_of(unit, through) if through else outline.namesakes(unit)
+        tokenizer = Tokenizer(outline.family, view)
+        tokens = [token for each in units for token in _tokens(tokenizer, each, extent)]
+        texts = [each.access for each in units if each.access]
+        texts += [node.text() for each in units for node in [*each.comments, *each.nodes]]
+        for container in _containers(unit):
+            # A class's comments describe the class, not this member.
+            tokens += _header(Tokenizer(outline.family, "code+types"), container)
+            whole, body = container.nodes[-1].text(), container.body.text() if container.body else ""
+            texts += [node.text() for node in container.nodes[:-1]]
+            texts.append(whole.replace(body, "") or whole.partition("\n")[0])
+        bindings = _bindings(outline, unit, tokens)
+        outline.digests[key] = digest(*(token.text for token in tokens), *bindings), digest(*texts, *bindings)
+    return outline.digests[key]
+
+
+def _containers(unit: Unit) -> Iterator[Unit]:
+    while unit.parent and unit.parent.parent:
+        unit = unit.parent
+        yield unit
+
+
+def _header(tokenizer: Tokenizer, unit: Unit) -> Iterator[Token]:
+    if unit.body and unit.body.kind().startswith("preproc_"):
+        for node in unit.body.children()[: 1 if unit.body.kind() == "preproc_else" else 2]:
+            yield from tokenizer.tokens(node)
+    elif unit.parent:
+        for node in unit.nodes:
+            yield from tokenizer.tokens(node, skip=unit.body)
+
+
+def _tokens(tokenizer: Tokenizer, unit: Unit, extent: Extent) -> Iterator[Token]:
+    if unit.access:
+        yield Token(unit.access)
+    for comment in unit.comments:
+        yield from tokenizer.tokens(comment)
+    if not unit.body:
+        for node in unit.nodes:
+            yield from tokenizer.tokens(node)
+        return
+    yield from _header(tokenizer, unit)
+    yield Token("{")
+    # Statements run in order; definitions may stand anywhere.
+    members = unit.declaration if extent == "declaration" else unit.members
+    for member in sorted(members, key=lambda each: "" if each.keeps_its_place else each.name):
+        yield from _tokens(tokenizer, member, "whole")
+    yield Token("}")
+
+
+def _bindings(outline: Outline, unit: Unit, tokens: list[Token]) -> list[str]:
+    """Where each name comes from, so that a swapped import or a new shadowing definition is a change."""
+    found = {*outline.directives, *(str(each[:]) for each, _ in outline.imports.get("*", ()))}
+    for text, role in set(tokens):
+        may_be_member = role == "member" or (role and outline.family in ("java", "c"))
+        if may_be_member and unit.parent and unit.parent.is_class and text in unit.parent.scope:
+            found.add(f"{text} is a member")
+        if role != "name":
+            continue
+        imports = outline.imports.get(text, [])
+        found.update(str(each[:]) for each, _ in imports)
+        if len({each for each, _ in imports}) > 1 and outline.family == "python":  # Order and conditions decide.
+            tokenizer = Tokenizer(outline.family, "code")
+            found.add(digest(*(token.text for _, home in imports for token in tokenizer.tokens(home.nodes[-1]))))
+        if any(text in each.binds and not each.is_import for each in outline.top.scope.get(text, ())):
+            found.add(f"{text} is defined here")
+    return sorted(found)

@@ -1,0 +1,195 @@
+"""The files that a verifier may see, each read once a run."""
+
+import hashlib
+import io
+import os
+import posixpath
+import re
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import IO
+
+from pytest_investigate.core.errors import Refused
+from pytest_investigate.core.paths import is_secret
+from pytest_investigate.core.probe import FIXTURE_SUFFIX
+from pytest_investigate.core.text import decode
+from pytest_investigate.repository.git import Git
+from pytest_investigate.repository.listing import list_files
+from pytest_investigate.repository.source import TEXT_LIMIT, Source
+from pytest_investigate.repository.syntax.languages import language_of
+
+
+@dataclass(frozen=True)
+class VerdictFilter:
+    """Keeps earlier verdicts from the verifier."""
+
+    #: Whether a path could hold any.
+    applies: Callable[[str], bool]
+    #: What is left of a file's text, or None.
+    filter: Callable[[str, str], str | None]
+
+
+class Repository:
+    def __init__(
+        self, root: Path, verdict_filter: VerdictFilter, environ: Mapping[str, str], listed: list[str] | None = None
+    ) -> None:
+        self.root = root.resolve()
+        self.verdict_filter = verdict_filter
+        self.environ = environ
+        self.git = Git(self.root, environ)
+        if listed is not None:
+            self.listed = listed
+        self._sources: dict[str, Source | None] = {}
+        #: The lines that the verdict filter hid, by file.
+        self._filtered: dict[str, list[str]] = {}
+        self._admitted: set[str] = set()
+        self._words: dict[str, dict[str, list[str]]] = {}
+        self._indexing = threading.Lock()
+
+    @cached_property
+    def listed(self) -> list[str]:
+        return list_files(self.root, self.environ)
+
+    @cached_property
+    def _listed(self) -> frozenset[str]:
+        return frozenset(self.listed)
+
+    @cached_property
+    def files(self) -> list[str]:
+        return [
+            path
+            for path in self.listed
+            if self._is_readable(path)
+            and not path.endswith(FIXTURE_SUFFIX)
+            and (not self.verdict_filter.applies(path) or self.source(path))
+        ]
+
+    @cached_property
+    def by_name(self) -> Mapping[str, list[str]]:
+        paths = defaultdict(list)
+        for path in self.listed:
+            paths[posixpath.basename(path)].append(path)
+        return dict(paths)
+
+    def filtered(self) -> Mapping[str, list[str]]:
+        """Every file that holds verdicts, with the lines that do."""
+        return {path: self._filtered[path] for path in self.listed if self._is_filtered(path)}
+
+    def _is_filtered(self, path: str) -> bool:
+        if self.verdict_filter.applies(path):
+            self.source(path)
+        return path in self._filtered
+
+    def admit(self, path: str) -> None:
+        """Make a file readable although git ignores it."""
+        if path not in self._listed and path not in self._admitted and (self.root / path).is_file():
+            self._admitted.update((path, self._real(path)))
+            self._sources.pop(path, None)
+
+    def relative(self, path: str | os.PathLike[str]) -> str:
+        name = posixpath.normpath(os.fspath(path).replace("\\", "/"))
+        if "\0" in name:
+            raise Refused("a path cannot hold a NUL character")
+        if os.path.isabs(name):
+            name = Path(os.path.relpath(os.path.realpath(name), self.root)).as_posix()
+        if name.split("/")[0] == "..":
+            raise Refused(f"{path} is outside the root")
+        return name
+
+    def source(self, path: str) -> Source | None:
+        if path not in self._sources:
+            self._sources.setdefault(path, self._load(path) if self._is_readable(path) else None)
+        return self._sources[path]
+
+    def why_unreadable(self, path: str) -> str:
+        if is_secret(path):
+            return f"{path} may hold secrets, and is never read"
+        if not os.path.exists(self.root / path):
+            return f"{path} does not exist"
+        if self._real(path).startswith("../"):
+            return f"{path} links outside the root"
+        if os.path.isdir(self.root / path):
+            return f"{path} is a folder"
+        if path in self._filtered:
+            return f"{path} holds verdicts, which are no evidence"
+        return f"{path} is ignored by git or cannot be read"
+
+    def containing(self, word: str, like: str) -> list[str]:
+        """The files in the language of ``like`` that have an identifier."""
+        language = language_of(like)
+        family = language.family if language else ""
+        with self._indexing:
+            if family not in self._words:
+                self._words[family] = self._index(family)
+        return self._words[family].get(word, [])
+
+    def _index(self, family: str) -> dict[str, list[str]]:
+        paths = defaultdict(list)
+        for path in self.listed:
+            if (language := language_of(path)) and language.family == family and (source := self.source(path)):
+                for word in set(re.findall(r"\w+", source.text)) if source.language else ():
+                    paths[word].append(path)
+        return paths
+
+    def _real(self, path: str) -> str:
+        return Path(os.path.relpath(os.path.realpath(self.root / path), self.root)).as_posix()
+
+    def _is_readable(self, path: str) -> bool:
+        if is_secret(path) or path.startswith(".git/"):
+            return False
+        real = self._real(path)
+        if real.startswith(("../", ".git/")) or is_secret(real):
+            return False
+        return real in self._listed or real in self._admitted
+
+    def _open(self, path: str) -> IO[bytes]:
+        return (self.root / path).open("rb")
+
+    def _load(self, path: str) -> Source | None:
+        try:
+            with self._open(path) as stream:
+                data = stream.read(TEXT_LIMIT + 1)
+                if len(data) > TEXT_LIMIT or b"\0" in data:
+                    return _opaque(path, data, stream)
+        except OSError:
+            return None
+        text = decode(data)
+        real = self._real(path)
+        shown = self.verdict_filter.filter(real, text) if self.verdict_filter.applies(real) else text
+        if shown != text:
+            kept = set((shown or "").split("\n"))
+            self._filtered[path] = [line for line in text.split("\n") if line not in kept]
+        return None if shown is None else Source(path, shown)
+
+
+def _opaque(path: str, head: bytes, rest: IO[bytes]) -> Source:
+    hasher = hashlib.sha256(head)
+    while block := rest.read(1 << 20):
+        hasher.update(block)
+    kind = "binary or not UTF-8" if b"\0" in head else "too large to show"
+    return Source(path, f"[cut: {kind}; {rest.tell():,} bytes, sha256 {hasher.hexdigest()[:16]}]\n", opaque=True)
+
+
+class Snapshot(Repository):
+    """The same root as it was at a commit."""
+
+    def __init__(self, today: Repository, commit: str) -> None:
+        listed = today.git.fields("ls-tree", "-r", "-z", "--name-only", commit, separator="\0")
+        super().__init__(today.root, today.verdict_filter, today.environ, listed)
+        self._commit = commit
+
+    def containing(self, word: str, like: str) -> list[str]:
+        """Only the file itself: reading a whole commit would take a process for each file."""
+        return [like]
+
+    def _real(self, path: str) -> str:
+        return path
+
+    def _open(self, path: str) -> IO[bytes]:
+        if (data := self.git.content(f"{self._commit}:./{path}")) is None:
+            raise FileNotFoundError(path)
+        return io.BytesIO(data)

@@ -1,0 +1,1 @@
+"""One run, whichever face began it: discover, schedule, publish, finish."""

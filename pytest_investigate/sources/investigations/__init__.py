@@ -1,0 +1,1 @@
+"""Investigations: competing explanations in JSON, with their experiments."""

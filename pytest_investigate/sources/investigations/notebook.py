@@ -1,0 +1,271 @@
+"""Reading and editing ``investigations.json``, ``current_investigation.json`` and their log."""
+
+import errno
+import json
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pytest_investigate.core.claim import Claim, ClaimFile
+from pytest_investigate.core.errors import FormatError, Problem
+from pytest_investigate.core.investigation import (
+    VERDICT_OF,
+    Experiment,
+    Inquiry,
+    Investigation,
+    Investigations,
+    Query,
+)
+from pytest_investigate.core.reading import BOM, MEGABYTE, dotted, newline_of, read_text
+from pytest_investigate.core.text import split_lines
+from pytest_investigate.core.verdict import Level
+from pytest_investigate.sources.investigations import checks
+from pytest_investigate.sources.investigations.json_text import JsonText, Location, parse_json
+
+ALL, CURRENT = NAMES = ("investigations.json", "current_investigation.json")
+LOG = "experiments.jsonl"
+LOCK = "investigations.lock.json"
+_OUR_KEYS = {"claims", "query_bundle", "phenomenon", "adjudication_goal", "hypotheses", "investigation_id"}
+
+#: New values by investigation id, then by the way down from it, with ids in place of indexes.
+Edits = Mapping[str, Mapping[tuple[str, ...], Any]]
+
+
+def has_our_shape(value: Any) -> bool:
+    if isinstance(value, list):
+        return any(isinstance(each, dict) and "query_bundle" in each for each in value)
+    if not isinstance(value, dict):
+        return False
+    entries = [each for _, each in checks.objects(value, "investigations")]
+    return "active_investigation_id" in value or any(_OUR_KEYS & set(each) for each in [value, *entries])
+
+
+@dataclass
+class Entry:
+    """One investigation, and where a file has it."""
+
+    investigation: Investigation
+    document: JsonText
+    at: Location
+
+
+@dataclass
+class Notebook:
+    """The investigation files of one folder, read together."""
+
+    folder: Path
+    documents: dict[str, JsonText] = field(default_factory=dict)
+    #: Each investigation's entries by id; the one that counts comes first.
+    entries: dict[str, list[Entry]] = field(default_factory=dict)
+    active: str | None = None
+    log: dict[str, Experiment] | None = None
+    problems: list[Problem] = field(default_factory=list)
+
+    def edited(self, edits: Edits) -> dict[Path, str]:
+        """The new text of both files."""
+        values: dict[str, dict[Location, Any]] = defaultdict(dict)
+        for name, changes in edits.items():
+            for entry in self.entries[name]:
+                lists = {key: getattr(entry.investigation, key) for key in ("claims", "query_bundle")}
+                # The copy that does not count may use an id for another statement.
+                judged = _statements(self.entries[name][0].investigation)
+                indexes = {
+                    (key, each.id): index
+                    for key, items in lists.items()
+                    for index, each in enumerate(items)
+                    if judged.get((key, each.id)) == each.text
+                }
+                for way, value in changes.items():
+                    if len(way) == 1:
+                        values[entry.document.file][(*entry.at, *way)] = value
+                    elif (index := indexes.get((way[0], way[1]))) is not None:
+                        values[entry.document.file][(*entry.at, way[0], index, way[2])] = value
+        return {self.folder / file: text.replacing(values[file]) for file, text in self.documents.items()}
+
+    def overruled(self) -> list[str]:
+        """What only the copy that does not count has, and so nobody would ever look at."""
+        notices = []
+        for winner, *losers in self.entries.values():
+            for loser in losers:
+                counts, other = winner.investigation, loser.investigation
+                tied = counts.cycle_id == other.cycle_id
+                known = _statements(counts)
+                lost = [key[1] for key in _statements(other) if key not in known]
+                lost += [f"the status {other.status}"] * (tied and other.status != counts.status)
+                if lost:
+                    notices.append(
+                        f"{counts.id} is read from {winner.document.file}, which lacks what {loser.document.file} "
+                        f"has: {', '.join(lost[:10])}. Make the two agree."
+                    )
+        return notices
+
+    def made_current(self, name: str) -> dict[Path, str]:
+        """Both files with ``name`` as the current investigation. The one it displaces is kept."""
+        texts = {}
+        if everything := self.documents.get(ALL):
+            content = list(everything.value["investigations"])
+            values: dict[Location, Any] = {}
+            for winner, *losers in self.entries.values():
+                if winner.document.file == CURRENT and losers:
+                    values[losers[0].at] = _merged(everything.get(losers[0].at), winner.document.value)
+                elif winner.document.file == CURRENT and winner.investigation.id != name:
+                    values[("investigations",)] = [*content, winner.document.value]
+            texts[self.folder / ALL] = everything.replacing(values)
+        entry = self.entries[name][0]
+        value = entry.document.get(entry.at)
+        if current := self.documents.get(CURRENT):
+            kept = current.value if current.value["id"] == name else None
+            texts[self.folder / CURRENT] = current.replacing({(): _merged(kept, value)})
+        else:
+            dumped = json.dumps(value, indent=2, ensure_ascii=False) + "\n"
+            texts[self.folder / CURRENT] = dumped.replace("\n", newline_of(entry.document.text))
+        return texts
+
+
+def _statements(investigation: Investigation) -> dict[tuple[str, str], str]:
+    claims = {("claims", each.id): each.text for each in investigation.claims}
+    return claims | {("query_bundle", each.id): each.text for each in investigation.query_bundle}
+
+
+def _merged(old: Any, new: Any) -> Any:
+    """``new``, with the keys that only ``old`` has."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return {**old, **{key: _merged(old.get(key), value) for key, value in new.items()}}
+    if isinstance(old, list) and isinstance(new, list):
+        by_id = {str(each.get("id")): each for each in old if isinstance(each, dict) and "id" in each}
+        return [_merged(by_id.get(str(each.get("id"))), each) if isinstance(each, dict) else each for each in new]
+    return new
+
+
+def read_notebook(path: Path) -> Notebook:
+    """The files beside ``path``. Unlike them, ``path`` itself is read whatever its shape."""
+    notebook = Notebook(path.parent)
+    _read_log(notebook)
+    # With a damaged log, every reference to a lost line would be one more error.
+    logged = None if notebook.problems else notebook.log
+    for name in NAMES:
+        if not (notebook.folder / name).exists():
+            continue
+        try:
+            document = JsonText(read_text(notebook.folder / name), name)
+        except FormatError as error:
+            notebook.problems += error.problems
+            continue
+        if name != path.name and not has_our_shape(document.value):
+            continue
+        notebook.documents[name] = document
+        complaints: list[checks.Complaint] = []
+        for at, value in _listed(document, complaints) if name == ALL else [((), document.value)]:
+            if investigation := checks.check_investigation(value, at, logged, complaints):
+                entries = notebook.entries.setdefault(investigation.id, [])
+                wins = not entries or (name == CURRENT and investigation.cycle_id >= entries[0].investigation.cycle_id)
+                entries.insert(0 if wins else 1, Entry(investigation, document, at))
+        notebook.problems += [
+            Problem(name, document.line(at), f"{dotted(at) or 'the top level'}: {message}")
+            for at, message in complaints
+        ]
+    _find_active(notebook)
+    return notebook
+
+
+def _listed(document: JsonText, complaints: list[checks.Complaint]) -> Iterator[tuple[Location, Any]]:
+    value = document.value
+    listed = value.get("investigations") if isinstance(value, dict) else None
+    checks.validate(
+        Investigations, {**value, "investigations": []} if isinstance(listed, list) else value, (), complaints
+    )
+    if isinstance(listed, list):
+        complaints += checks.duplicates(checks.objects(value, "investigations"))
+        yield from ((("investigations", index), each) for index, each in enumerate(listed))
+
+
+def _find_active(notebook: Notebook) -> None:
+    values = {name: each.value for name, each in notebook.documents.items() if isinstance(each.value, dict)}
+    current = values.get(CURRENT, {}).get("id")
+    notebook.active = active = values[ALL].get("active_investigation_id") if ALL in values else current
+    if ALL in values and isinstance(active, str):
+        known = [each.get("id") for _, each in checks.objects(values[ALL], "investigations")]
+        if active not in [*known, current]:
+            line = notebook.documents[ALL].line(("active_investigation_id",))
+            message = f"active_investigation_id: no investigation has the id {active!r}"
+            notebook.problems.append(Problem(ALL, line, message))
+
+
+def _read_log(notebook: Notebook) -> None:
+    if not (notebook.folder / LOG).exists():
+        return
+    notebook.log = {}
+    try:
+        lines = split_lines(read_text(notebook.folder / LOG, 200 * MEGABYTE).removeprefix(BOM))
+    except FormatError as error:
+        notebook.problems += error.problems
+        return
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        complaints: list[checks.Complaint] = []
+        try:
+            experiment = checks.validate(Experiment, parse_json(line.strip(), LOG, number), (), complaints)
+        except FormatError as error:
+            notebook.problems += error.problems
+            continue
+        if experiment and notebook.log.setdefault(experiment.experiment_id, experiment) != experiment:
+            complaints.append((("experiment_id",), f"duplicate id {experiment.experiment_id!r}; rename one"))
+        notebook.problems += [
+            Problem(LOG, number, f"{dotted(at[:1]) or 'the line'}: {message}") for at, message in complaints
+        ]
+
+
+def append_to_log(folder: Path, record: Mapping[str, Any]) -> None:
+    """Appended and not replaced, since an agent may have the log open."""
+    with (folder / LOG).open("a+b", buffering=0) as stream:
+        stream.seek(0)
+        data = stream.read()
+        text = data.decode("utf-8-sig", "replace")
+        gap = newline_of(text) if text and not text.endswith(("\n", "\r")) else ""
+        line = (gap + json.dumps(record) + newline_of(text)).encode()
+        if stream.write(line) < len(line):
+            stream.truncate(len(data))
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), LOG)
+
+
+def read_investigations(path: Path) -> ClaimFile:
+    return claim_file_of(read_notebook(path), path)
+
+
+def claim_file_of(notebook: Notebook, path: Path) -> ClaimFile:
+    answers: dict[tuple[str | None, str | None], list[str]] = defaultdict(list)
+    for experiment in (notebook.log or {}).values():
+        answers[experiment.investigation_id, experiment.query_id].append(experiment.experiment_id)
+    claims = [claim for entry, *_ in notebook.entries.values() for claim in _claims(notebook, entry, path, answers)]
+    sources = {notebook.folder / name: document.text for name, document in notebook.documents.items()}
+    return ClaimFile(path, notebook.folder / LOCK, claims, notebook.problems, sources, warnings=notebook.overruled())
+
+
+def _claims(
+    notebook: Notebook, entry: Entry, path: Path, answers: Mapping[tuple[str | None, str | None], list[str]]
+) -> Iterator[Claim]:
+    investigation = entry.investigation
+    queries: dict[str, list[Query]] = defaultdict(list)
+    for query in investigation.query_bundle:
+        queries[query.claim_id].append(query)
+    main = [each for each in investigation.claims if each.role == "main"]
+    for index, hypothesis in enumerate(investigation.claims):
+        own = queries[hypothesis.id]
+        named = [*hypothesis.supporting_evidence, *hypothesis.counter_evidence]
+        for query in own:
+            named += [query.result_ref or "", *answers[investigation.id, query.id], *answers[None, query.id]]
+        bearing = sorted({name for name in named if name in (notebook.log or ())})
+        yield Claim(
+            hypothesis.id,
+            hypothesis.text,
+            Level.SOURCE_VERIFIED if notebook.log is None else Level.RUNTIME_TESTED,
+            "",
+            line=entry.document.line((*entry.at, "claims", index)),
+            beside="" if entry.document.file == path.name else entry.document.file,
+            recorded=VERDICT_OF[hypothesis.status],
+            inquiry=Inquiry(notebook.folder, investigation, hypothesis, main, own, notebook.log, bearing),
+        )

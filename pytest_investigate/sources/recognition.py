@@ -1,0 +1,106 @@
+"""Telling our files from the rest of a repository."""
+
+import json
+import re
+from pathlib import Path
+
+from pytest_investigate.core.claim import ClaimFile
+from pytest_investigate.core.errors import FormatError
+from pytest_investigate.core.paths import CACHE_FOLDER, GENERATOR
+from pytest_investigate.core.reading import BOM, CLAIM_FILE_LIMIT, read_text
+from pytest_investigate.sources.investigations import notebook as investigations
+from pytest_investigate.sources.investigations.json_text import parse_json
+from pytest_investigate.sources.tables import evidence, front_matter
+from pytest_investigate.sources.tables.rows import Row
+
+_REPORT_SUFFIXES = (".json", ".sarif", ".html", ".xml")
+#: How a lock and each kind of report begins.
+_SIGNATURE = re.compile(
+    rf'"(?:generator|fullName)": "{GENERATOR}"|name="generator" content="{GENERATOR}"|\A<!-- {GENERATOR} report'
+)
+
+
+def is_claim_file(path: Path) -> bool:
+    """True also for a damaged one, which must fail and not vanish from the run."""
+    if path.name in investigations.NAMES:
+        try:
+            shaped = investigations.has_our_shape(parse_json(read_text(path), path.name))
+        except FormatError:
+            return True
+        return shaped or (path.name == investigations.ALL and path.with_name(investigations.LOCK).exists())
+    if path.suffix.lower() not in evidence.SUFFIXES:
+        return False
+    lock = evidence.lock_path_of(path)
+    if lock.exists() and lock.name != investigations.LOCK:
+        return True
+    try:
+        with path.open("rb") as stream:
+            head = stream.read(CLAIM_FILE_LIMIT)
+    except OSError:
+        return path.exists()
+    # Read leniently: a table in the wrong encoding is still a table, and the reader will say so.
+    text = head.replace(b"\0", b"").decode("utf-8", "ignore")
+    return evidence.might_be_evidence(text) and evidence.parse(text, path.name).is_ours
+
+
+def is_generated(path: Path) -> bool:
+    """Whether a file is a lock or a report of ours."""
+    with path.open("rb") as stream:
+        return bool(_SIGNATURE.search(stream.read(600).decode("utf-8", "ignore")))
+
+
+def read_claim_file(path: Path) -> ClaimFile:
+    if path.name in investigations.NAMES:
+        return investigations.read_investigations(path)
+    return evidence.read_evidence(path)
+
+
+def may_hold_verdicts(path: str) -> bool:
+    return path.lower().endswith((*evidence.SUFFIXES, *_REPORT_SUFFIXES))
+
+
+def without_verdicts(path: str, text: str) -> str | None:
+    """What a verifier may see of a file: None for nothing, else the text with verdict lines blanked."""
+    name = path.rpartition("/")[2]
+    if CACHE_FOLDER in path.split("/") or _SIGNATURE.search(text[:600]):
+        return None
+    if name in investigations.NAMES and any(f'"{key}"' in text for key in ("query_bundle", "active_investigation_id")):
+        return None
+    if name.endswith(".xml") and "<testsuite" in text[:600] and '<property name="verdict"' in text:
+        return None
+    if not name.lower().endswith(evidence.SUFFIXES) or not evidence.might_be_evidence(text):
+        return text
+    document = evidence.parse(text, name)
+    ours = front_matter.our_lines(document.lines)
+    if any(document.lines[index].lstrip().startswith("investigator:") for index in ours):
+        return None  # A model wrote the prose too, and its answer is no evidence for its own claims.
+    hidden = [*(table.lines for table in document.tables), *document.unread, *document.sections]
+    for extent in [*hidden, ours]:
+        for index in extent:
+            document.lines[index] = "\n"
+    return "".join(document.lines)
+
+
+def same_but_for_verdicts(before: ClaimFile, now: ClaimFile) -> bool:
+    """Whether two readings of a file differ only where an update writes."""
+    return [*map(_authored, before.sources.items())] == [*map(_authored, now.sources.items())]
+
+
+def _authored(source: tuple[Path, str]) -> object:
+    path, text = source
+    if path.name in investigations.NAMES:
+        published = ("status", "confidence", "supporting_evidence", "counter_evidence")
+
+        def drop(fields: dict[str, object]) -> dict[str, object]:
+            return {key: value for key, value in fields.items() if key not in published or "confidence" not in fields}
+
+        return json.loads(text.removeprefix(BOM), object_hook=drop)
+    document = evidence.parse(text, path.name)
+    lines: dict[int, object] = {index: line.strip() for index, line in enumerate(document.lines) if line.strip()}
+    for table in document.tables:
+        ours = {table.columns.get(name) for name in (evidence.VERIFIED, evidence.NOTE)}
+        for index in table.lines:
+            lines[index] = [
+                cell for at, cell in enumerate(Row(document.lines[index], table.width).cells) if at not in ours
+            ]
+    return [line for index, line in lines.items() if not any(index in each for each in document.sections)]

@@ -1,0 +1,1 @@
+"""Evidence files: Markdown with tables of claims."""

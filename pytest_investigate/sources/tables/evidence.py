@@ -1,0 +1,212 @@
+"""Reading evidence files: Markdown with tables of claims."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pytest_investigate.core.claim import Claim, ClaimFile
+from pytest_investigate.core.errors import FormatError, Problem
+from pytest_investigate.core.markup import unescape, unescape_prose
+from pytest_investigate.core.reading import read_text
+from pytest_investigate.core.text import bare, shorten, split_lines
+from pytest_investigate.core.verdict import Level, Verdict
+from pytest_investigate.sources.tables import front_matter
+from pytest_investigate.sources.tables import summary as section
+from pytest_investigate.sources.tables.rows import Row, is_delimiter, lay_out
+
+NUMBER, CLAIM, LEVEL, CITATION, VERIFIED = REQUIRED = ("Claim #", "Claim", "Level", "Citation", "Verified")
+NOTE = "Verification note"
+SUFFIXES = (".md", ".markdown")
+ROW_LIMIT = 50_000
+
+_COLUMNS = {bare(name): name for name in (*REQUIRED, NOTE)}
+_STRUCK = re.compile(r"[*_]*(?:~~((?:(?!~~).)+)~~|<(del|s)>(.+)</\2>)[*_]*(\.?)", re.DOTALL)
+_NUMBER = re.compile(r"[*_`\s]*([0-9]{1,18})[*_`\s]*")
+
+
+@dataclass
+class ClaimTable:
+    #: The header, the delimiter row and every row, as indexes into the document's lines.
+    lines: range
+    width: int
+    columns: dict[str, int]
+
+
+@dataclass
+class Document:
+    """An evidence file's structure. Its rows are read by :func:`read_claims`."""
+
+    name: str
+    lines: list[str]
+    tables: list[ClaimTable] = field(default_factory=list)
+    sections: list[range] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    #: Lines that look like part of a claim table and could not be read as one.
+    unread: list[range] = field(default_factory=list)
+
+    def complain(self, index: int, message: str) -> None:
+        self.problems.append(Problem(self.name, index + 1, message))
+
+    @property
+    def is_ours(self) -> bool:
+        return bool(self.tables or self.sections or self.problems or front_matter.our_lines(self.lines))
+
+
+def lock_path_of(path: Path) -> Path:
+    return path.with_suffix(".lock.json")
+
+
+def might_be_evidence(text: str) -> bool:
+    """A quick test that spares most Markdown the parser."""
+    lowered = text.lower()
+    has_header = "|" in text and ("citation" in lowered or "verified" in lowered) and "claim" in lowered
+    return has_header or "investigate:" in lowered or "keelson:generated" in lowered
+
+
+def _named_columns(line: str) -> list[str | None]:
+    return [_COLUMNS.get(bare(cell)) for cell in Row(line[:ROW_LIMIT]).cells]
+
+
+def _is_header(line: str) -> bool:
+    return len(set(_named_columns(line)) & set(REQUIRED)) >= len(REQUIRED) - 1
+
+
+def parse(text: str, name: str) -> Document:
+    document = Document(name, split_lines(text))
+    lines = document.lines
+    layout = lay_out(lines, front_matter.extent(lines))
+    document.sections, document.problems = section.find(lines, layout.quoted, name)
+    for run in layout.runs:
+        is_table = len(run) > 1 and is_delimiter(lines[run[1]])
+        if _is_header(lines[run[0]]):
+            _add_table(document, run)
+        elif document.tables and is_table and document.tables[-1].lines.stop == run.start:
+            document.unread.append(run)
+            document.complain(run[1], "a row of dashes ends the claim table above it; delete it")
+        elif document.tables and not is_table and _are_rows(document, run):
+            document.unread.append(run)
+            message = "this row is cut off from its table; remove the blank line or text above it"
+            document.complain(run[0], message)
+    if layout.unclosed and any("|" in lines[i] and _is_header(lines[i]) for i in layout.unclosed):
+        document.complain(layout.unclosed[0], "this fence or comment is never closed and hides a claim table")
+    for generated in document.sections:
+        if any(table.lines[0] in generated for table in document.tables):
+            document.complain(generated[0], "a claim table lies inside the generated summary; move it out")
+    if document.is_ours:
+        for index, line in enumerate(lines):
+            outside = line[0] in "<>" and not any(index in generated for generated in document.sections)
+            if outside and section.CONFLICT.match(line) and index not in layout.quoted:
+                document.complain(index, "a merge conflict is unresolved; keep one side of it")
+                break
+    return document
+
+
+def _are_rows(document: Document, run: range) -> bool:
+    table = document.tables[-1]
+    for index in run:
+        cells = Row(document.lines[index][:ROW_LIMIT], table.width).cells
+        if len(cells) >= len(REQUIRED) - 1 and any(Level.parse(cell) or _NUMBER.fullmatch(cell) for cell in cells):
+            return True
+    return False
+
+
+def _add_table(document: Document, run: range) -> None:
+    names = _named_columns(document.lines[run[0]])
+    before = len(document.problems)
+    for name in (*REQUIRED, NOTE):
+        if name not in names and name != NOTE:
+            document.complain(run[0], f"the table has no `{name}` column; add it, or rename its header")
+        elif names.count(name) > 1:
+            document.complain(run[0], f"the table has two `{name}` columns; rename one")
+    if len(run) < 2 or not is_delimiter(document.lines[run[1]]):
+        document.complain(run[0], f"the header needs a delimiter row right below it: |{'---|' * len(names)}")
+    elif (found := len(Row(document.lines[run[1]]).spans)) != len(names):
+        document.complain(run[1], f"the delimiter row has {found} cells and the header {len(names)}; even them")
+    if len(document.problems) > before:
+        document.unread.append(run)
+    else:
+        columns = {name: index for index, name in enumerate(names) if name}
+        document.tables.append(ClaimTable(run, len(names), columns))
+
+
+def read_claims(document: Document, access: str = "") -> list[Claim]:
+    """The sound rows. Each other row adds to the document's problems."""
+    claims: dict[str, Claim] = {}
+    for table in document.tables:
+        for index in table.lines[2:]:
+            if not (claim := _read_row(document, table, index, access)):
+                continue
+            if first := claims.get(claim.id):
+                document.complain(index, f"claim {claim.id} is also on line {first.line}; renumber one")
+            else:
+                claims[claim.id] = claim
+    return list(claims.values())
+
+
+def _read_row(document: Document, table: ClaimTable, index: int, access: str) -> Claim | None:
+    line = document.lines[index]
+    if len(line) > ROW_LIMIT:
+        document.complain(index, f"the row is longer than {ROW_LIMIT:,} characters; move output to a fixture")
+        return None
+    cells = Row(line, table.width).cells
+    if not any(cells):
+        return None
+    if len(cells) != table.width:
+        mend = "write a literal pipe as \\|" if len(cells) > table.width else "add the missing cells"
+        document.complain(index, f"the row has {len(cells)} cells and the header {table.width}; {mend}")
+        return None
+    number, text, level, citation, verified = (cells[table.columns[name]] for name in REQUIRED)
+    before = len(document.problems)
+    digits = _NUMBER.fullmatch(number)
+    if not digits or not int(digits[1]):
+        document.complain(index, f"`{NUMBER}` must be a positive integer, not {shorten(number, 40)!r}")
+    if struck := _STRUCK.fullmatch(text):
+        text = (struck[1] or struck[3]).strip() + struck[4]
+    if not text:
+        document.complain(index, "the claim is empty; state it, or delete the row")
+    if not (known_level := Level.parse(level)):
+        document.complain(index, f"unknown level {shorten(level, 40)!r}; use one of: {', '.join(Level)}")
+    if not citation:
+        document.complain(index, "the citation is empty; cite a place such as `src/auth.py:10`, or a probe")
+    if not (verdict := Verdict.parse(verified) if verified else Verdict.NOT_CHECKED):
+        document.complain(index, f"unknown verdict {shorten(verified, 40)!r}; use one of: {', '.join(Verdict)}")
+    if len(document.problems) > before or not (digits and known_level and verdict):
+        return None
+    return Claim(
+        str(int(digits[1])),
+        unescape_prose(text),
+        known_level,
+        citation,
+        line=index + 1,
+        struck=bool(struck),
+        recorded=verdict,
+        recorded_note=unescape(cells[table.columns[NOTE]]) if NOTE in table.columns else "",
+        access=access,
+    )
+
+
+def read_evidence(path: Path) -> ClaimFile:
+    try:
+        return load_evidence(path, read_text(path))
+    except FormatError as error:
+        return ClaimFile(path, lock_path_of(path), problems=error.problems)
+
+
+def load_evidence(path: Path, text: str) -> ClaimFile:
+    document = parse(text, path.name)
+    try:
+        matter = front_matter.read(document.lines, path.name) or front_matter.FrontMatter()
+    except FormatError as error:
+        matter = front_matter.FrontMatter()
+        document.problems += error.problems
+    claims = read_claims(document, matter.access or "")
+    if not claims and not document.problems:
+        if document.tables:
+            document.complain(document.tables[0].lines[0], "the claim table has no rows; add a claim")
+        else:
+            header = " | ".join(REQUIRED)
+            message = f"no claim table can be read; restore its header (| {header} |), or delete the "
+            document.complain(0, message + "file's lock, `investigate` front matter and summary markers")
+    problems = sorted(document.problems, key=lambda problem: problem.line)
+    investigators = [each for each in (*matter.earlier_investigators, matter.investigator) if each]
+    return ClaimFile(path, lock_path_of(path), claims, problems, {path: text}, investigators, matter.run_id or "")

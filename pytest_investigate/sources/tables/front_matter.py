@@ -1,0 +1,78 @@
+"""The ``investigate`` key of an evidence file's YAML front matter."""
+
+import re
+from collections.abc import Sequence
+
+import yaml
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from pytest_investigate.core.errors import FormatError, Problem
+from pytest_investigate.core.finding import Attribution
+from pytest_investigate.core.reading import BOM, choices, complaint, dotted, load_yaml
+
+_OUR_KEY = re.compile(r"""["']?investigate["']?\s*:""")
+
+
+class FrontMatter(BaseModel):
+    """Closed, so that an evidence file cannot even appear to choose an endpoint or loosen the sandbox."""
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, defer_build=True)
+
+    question: str | None = None
+    context: str | list[str] | None = None
+    access: str | None = None
+    fixtures: str | None = None
+    investigator: Attribution | None = None
+    #: Those who wrote the rows of earlier questions.
+    earlier_investigators: list[Attribution] = []
+    run_id: str | None = None
+
+
+def extent(lines: Sequence[str]) -> int:
+    """How many lines the front matter takes, with its fences."""
+    if not lines or lines[0].removeprefix(BOM).rstrip() != "---":
+        return 0
+    end = next((index for index in range(1, len(lines)) if lines[index].rstrip() in ("---", "...")), 0)
+    # A document may also open with a horizontal rule.
+    is_yaml = any(re.match(r"""["']?[\w-]+["']?\s*:""", line) for line in lines[1:end])
+    return end + 1 if is_yaml and not any(line.startswith("|") for line in lines[1:end]) else 0
+
+
+def our_lines(lines: Sequence[str]) -> range:
+    """The lines of our key and its value; empty when there is none."""
+    end = extent(lines) - 1
+    start = next((index for index in range(1, end) if _OUR_KEY.match(lines[index])), None)
+    if start is None:
+        return range(0)
+    return range(start, next((i for i in range(start + 1, end) if lines[i][0] not in " \t\r\n"), end))
+
+
+def read(lines: Sequence[str], file: str) -> FrontMatter | None:
+    if not (ours := our_lines(lines)):
+        return None
+    loaded = load_yaml("".join(lines[ours.start : ours.stop]), file, ours.start + 1)
+    try:
+        return FrontMatter.model_validate(loaded["investigate"] or {} if isinstance(loaded, dict) else loaded)
+    except ValidationError as error:
+        problems = []
+        for each in error.errors():
+            name = dotted(("investigate", *each["loc"]))
+            if each["type"] == "extra_forbidden":
+                message = f"unknown key `{name}`. {choices(str(each['loc'][0]), FrontMatter.model_fields)}"
+            else:
+                message = f"`{name}`: {complaint(each)}"
+            problems.append(Problem(file, ours.start + 1, f"front matter: {message}"))
+        raise FormatError(*problems) from None
+
+
+def write(lines: Sequence[str], matter: FrontMatter, newline: str) -> list[str]:
+    """``lines`` with our key set. Other keys are left as they were written."""
+    content = {"investigate": matter.model_dump(exclude_defaults=True)}
+    dumped = yaml.safe_dump(content, sort_keys=False, allow_unicode=True, width=1000)
+    block = [line + newline for line in dumped.rstrip("\n").split("\n")]
+    if end := extent(lines):
+        ours = our_lines(lines) or range(end - 1, end - 1)
+        return [*lines[: ours.start], *block, *lines[ours.stop :]]
+    bom = BOM if lines and lines[0].startswith(BOM) else ""
+    rest = [lines[0].removeprefix(BOM), *lines[1:]] if lines else []
+    return [f"{bom}---{newline}", *block, f"---{newline}", newline, *rest]

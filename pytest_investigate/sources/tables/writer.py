@@ -1,0 +1,57 @@
+"""Editing an evidence file without touching what its author wrote."""
+
+from collections.abc import Mapping, Sequence
+
+from pytest_investigate.core.claim import Claim
+from pytest_investigate.core.markup import escape
+from pytest_investigate.core.reading import newline_of
+from pytest_investigate.core.record import Record
+from pytest_investigate.sources.tables.evidence import CITATION, NOTE, VERIFIED, ClaimTable, parse
+from pytest_investigate.sources.tables.rows import Row
+
+
+def with_verdicts(
+    text: str, verdicts: Mapping[Claim, Record], summary: Sequence[str], *, relocate: bool = False
+) -> str:
+    """``text`` with the verdict cells of these claims, and the generated section, brought up to date."""
+    document = parse(text, "")
+    lines = document.lines
+    by_line = {claim.line - 1: (claim, record) for claim, record in verdicts.items()}
+    for table in document.tables:
+        rows = [index for index in table.lines if index in by_line]
+        if NOTE not in table.columns and any(by_line[index][1].note for index in rows):
+            _add_note_column(lines, table)
+        for index in rows:
+            claim, record = by_line[index]
+            cells = {}
+            if record.verdict is not claim.recorded:
+                cells[table.columns[VERIFIED]] = record.verdict.value
+            if record.note != claim.recorded_note:
+                cells[table.columns[NOTE]] = escape(record.note)
+            if relocate and record.citation != claim.citation:
+                cells[table.columns[CITATION]] = record.citation
+            if cells:
+                lines[index] = Row(lines[index], table.width).replacing(cells)
+    return _with_summary(lines, document.sections, summary, newline_of(text))
+
+
+def _add_note_column(lines: list[str], table: ClaimTable) -> None:
+    for position, index in enumerate(table.lines):
+        lines[index] = Row(lines[index], table.width).extended({0: NOTE, 1: "---"}.get(position, ""))
+    table.columns[NOTE] = table.width
+    table.width += 1
+
+
+def _with_summary(lines: list[str], sections: list[range], summary: Sequence[str], newline: str) -> str:
+    if not sections:
+        gap = newline * (not lines[-1].endswith(("\n", "\r"))) + newline * bool(lines[-1].strip())
+        return "".join(lines) + gap + newline.join(summary) + newline
+    first, *others = sections
+    for duplicate in reversed(others):
+        del lines[duplicate.start : duplicate.stop]
+    old = lines[first.start : first.stop]
+    # Formatters put blank lines around the markers; that is no reason to write again.
+    if [line.strip() for line in old if line.strip()] != [line for line in summary if line]:
+        ending = old[-1][len(old[-1].rstrip("\r\n")) :]
+        lines[first.start : first.stop] = [newline.join(summary) + ending]
+    return "".join(lines)

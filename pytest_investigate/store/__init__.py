@@ -1,0 +1,1 @@
+"""Stored verdicts: the lock and the cache."""

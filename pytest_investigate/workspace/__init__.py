@@ -1,1 +1,0 @@
-"""The user's repository: reading it, running probes in it, and noticing what changed."""

@@ -1,0 +1,123 @@
+"""Properties of the writer. The seed is fixed in conftest.py."""
+
+from pathlib import Path
+
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from pytest_investigate.core.citation import parse_citation
+from pytest_investigate.core.finding import Attribution
+from pytest_investigate.core.markup import code, escape_prose
+from pytest_investigate.core.probe import says_something
+from pytest_investigate.core.record import Record
+from pytest_investigate.core.verdict import Level, Tally, Verdict
+from pytest_investigate.sources.tables import summary as section
+from pytest_investigate.sources.tables.evidence import load_evidence
+from pytest_investigate.sources.tables.rows import format_row
+from pytest_investigate.sources.tables.writer import with_verdicts
+from support.site import HEADER, row
+
+PIECES = ["|", "\\|", "\\", "\n", "\r\n", "`", "``", " ", "<br>", "<b>", "</code>", "&amp;", "&#10;", "*", "_", "~~"]
+PIECES += ["![a](b)", "$", "é", "x", "\t", "\u2028", " → ", section.START, section.END]
+hostile = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=12).map("".join)
+SHAPES = {
+    "plain": HEADER + row(1) + row(2),
+    "no note column": "|Claim #|Claim|Level|Citation|Verified|\n|-|-|-|-|-|\n|1|a|documented|b||\n|2|a|documented|b||",
+    "no outer pipes": "Claim # | Claim | Level | Verified | Citation\n-|-|-|-|-\n1 | a | documented | | b.py\n",
+    "note first": "|Verification note|Claim #|Claim|Level|Citation|Verified|\n|-|-|-|-|-|-|\n"
+    "||1|`a|b`|documented|b.py||\n",
+}
+
+
+def published(text, note):
+    file = load_evidence(Path("facts.md"), text)
+    assert not file.problems
+    claim = file.claims[0]
+    record = Record(
+        claim=claim.text,
+        level=claim.level,
+        citation=claim.citation,
+        verdict=Verdict.REFUTED,
+        note=note,
+        by=Attribution("acme", note),
+        run_id="r",
+        at="2026-01-01",
+    )
+    return with_verdicts(text, {claim: record}, section.render([record], file, Tally.of([record.verdict])))
+
+
+def rendered_cells(text):
+    tokens = MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(text)
+    return [tokens[index + 1].children for index, token in enumerate(tokens) if token.type == "td_open"]
+
+
+@given(
+    hostile, st.sampled_from(list(SHAPES.values())), st.sampled_from(["\n", "\r\n"]), st.sampled_from(["", "\ufeff"])
+)
+def test_a_note_reads_back_and_publishing_twice_changes_nothing(note, shape, newline, bom):
+    text = published(bom + shape.replace("\n", newline), note)
+    file = load_evidence(Path("facts.md"), text)
+    assert file.problems == []
+    assert file.claims[0].recorded_note == note
+    assert file.claims[0].recorded == Verdict.REFUTED
+    assert published(text, note) == text
+    assert text.startswith("\ufeff") == bool(bom)
+    assert text.count("\n") == text.count(newline)
+
+
+@given(hostile)
+def test_a_note_stays_text(note):
+    cells = rendered_cells(published(SHAPES["plain"], note))
+    assert len(cells) == 12
+    assert all(token.type == "text" or token.content == "<br>" for token in cells[5])
+    if note.isprintable():
+        assert "".join(token.content for token in cells[5]) == note
+
+
+@given(hostile, hostile)
+def test_a_probe_reads_back(command, output):
+    assume(says_something(output))
+    cell = f"{code('echo ' + command)} → {code(output)}"
+    text = HEADER + format_row(["1", "a", "runtime-tested", cell, "", ""]) + "\n"
+    [claim] = load_evidence(Path("facts.md"), published(text, "note")).claims
+    [probe] = parse_citation(claim.citation, Level.RUNTIME_TESTED).probes
+    assert probe.command == "echo " + command
+    assert probe.expected == output
+    assert {token.content for token in rendered_cells(text)[3] if token.type == "html_inline"} <= {
+        "<code>",
+        "</code>",
+        "<br>",
+    }
+
+
+@given(hostile)
+def test_a_claim_reads_back_and_is_never_struck_by_accident(words):
+    text = HEADER + format_row(["1", escape_prose(f"~~{words}~~"), "documented", "a.py", "", ""]) + "\n"
+    [claim] = load_evidence(Path("facts.md"), text).claims
+    assert claim.text == f"~~{words}~~"
+    assert not claim.struck
+    assert all(token.type in ("text", "code_inline") or token.content == "<br>" for token in rendered_cells(text)[1])
+
+
+def test_nothing_else_changes_by_a_byte():
+    before = (
+        "Intro  \n\n"
+        + HEADER
+        + "|1|a  |documented|b.py|  NOT CHECKED   | |  \n"
+        + row(2, verified="✅ confirmed")
+        + "\nEnd\t\n"
+    )
+    after = published(before, "why")
+    assert after.startswith(before.replace("NOT CHECKED   | |", "REFUTED       | why |") + "\n" + section.START)
+
+
+@pytest.mark.parametrize("name", ["investigate:summary", "keelson:generated:investigate-verification-summary"])
+def test_the_section_is_replaced_where_it_stands(name):
+    old = f"<!-- {name}:start -->\n<<<<<<< a\nTally: x\n=======\nTally: y\n>>>>>>> b\n<!-- {name}:end -->\n"
+    text = published(old + "\n" + SHAPES["plain"], "why")
+    assert text.startswith(section.START + "\n## Verification summary\n")
+    assert text.count("Tally:") == 1
+    assert "keelson" not in text
+    assert "<<<" not in text
