@@ -10,7 +10,8 @@ from pydantic_core import ErrorDetails
 
 from pytest_investigate.core.errors import FormatError, UsageError
 from pytest_investigate.core.reading import BOM, MEGABYTE, choices, complaint, dotted, load_yaml, read_text
-from pytest_investigate.core.settings import Models, ProbeSettings, SeatSettings, Settings
+from pytest_investigate.core.seat_settings import Models, SeatSettings
+from pytest_investigate.core.settings import ProbeSettings, Settings
 
 SETTINGS_FILE = "investigate.yaml"
 

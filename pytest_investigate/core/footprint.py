@@ -3,7 +3,7 @@
 These classes are the lock format: a change to a field is a change to ``docs/lock-format.md``.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, PlainSerializer
@@ -103,6 +103,13 @@ class Logged:
 
 
 Dependency = Annotated[Code | Text | Search | Listing | Absent | Ran | Logged, Field(discriminator="kind")]
+
+
+def placeless(dependency: Dependency) -> Dependency:
+    """Without where its code happened to stand, so that two records of the same code are equal."""
+    if isinstance(dependency, Code):
+        return replace(dependency, blob="", lines=(0, 0), text="")
+    return replace(dependency, blob="", lines=None) if isinstance(dependency, Text) else dependency
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

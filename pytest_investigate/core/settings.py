@@ -1,61 +1,34 @@
 """The settings of one root: ``investigate.yaml`` with the flags laid over it."""
 
-import re
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, field_validator
+from pydantic import Field, field_validator
+
+from pytest_investigate.core.seat_settings import SeatSettings
+from pytest_investigate.core.setting_types import Closed, Name, commas, one_or_many
 
 Tier = Literal["deep", "std"]
 Gate = Literal["refuted", "stale", "broken", "regressed", "partial", "unverifiable", "unchecked"]
 GATES: tuple[Gate, ...] = get_args(Gate)
 
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-_one_or_many = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
-_commas = BeforeValidator(lambda value: re.findall(r"[^,\s]+", value) if isinstance(value, str) else value)
 
-
-class _Closed(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
-
-
-class Models(_Closed):
-    deep: Name
-    std: Name
-
-
-class SeatSettings(_Closed):
-    """A seat as declared. One that has a built-in seat's name need only say what differs."""
-
-    api: Literal["chat", "responses", "messages"] | None = None
-    base_url: Annotated[str, Field(pattern=r"^https?://\S+$")] | None = None
-    model: Name | None = None
-    models: Models | None = None
-    key_env: Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")] | None = None
-    provider: Name | None = None
-    vendor: Name | None = None
-    fallback: Annotated[list[Name], _one_or_many] = []
-    #: Seconds that one request may take.
-    timeout: Annotated[float, Field(gt=0)] = 900
-    #: Seconds of unbroken rate limiting or overload before the seat is given up.
-    patience: Annotated[float, Field(ge=0)] = 30
-    max_tokens: Annotated[int, Field(gt=0)] = 16_000
-
-
-class ProbeSettings(_Closed):
+class ProbeSettings(Closed):
     timeout: Annotated[float, Field(gt=0, le=86_400)] = 30
     network: bool = False
-    env: Annotated[list[Name], _one_or_many] = []
+    env: Annotated[list[Name], one_or_many] = []
     sandbox: bool = True
+    python: Name | None = None
+    read: Annotated[list[Name], one_or_many] = []
 
 
-class Settings(_Closed):
+class Settings(Closed):
     verifier: Name | None = None
     investigator: Name | None = None
     tier: Tier | None = None
     jobs: Annotated[int, Field(ge=1, le=1000)] = 16
-    fail_on: Annotated[list[Gate], _commas] = ["refuted", "stale", "broken", "regressed"]
-    paths: Annotated[list[Name], _one_or_many] = []
-    exclude: Annotated[list[Name], _one_or_many] = []
+    fail_on: Annotated[list[Gate], commas] = ["refuted", "stale", "broken", "regressed"]
+    paths: Annotated[list[Name], one_or_many] = []
+    exclude: Annotated[list[Name], one_or_many] = []
     waive: dict[Name, Name] = {}
     max_requests: Annotated[int, Field(ge=0)] | None = None
     seats: dict[Name, SeatSettings] = {}

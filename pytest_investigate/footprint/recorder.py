@@ -11,6 +11,7 @@ from pytest_investigate.core.probe import Output
 from pytest_investigate.core.text import digest, plural
 from pytest_investigate.footprint import fingerprints
 from pytest_investigate.probes.prober import Prober
+from pytest_investigate.repository.definitions import named_definitions
 from pytest_investigate.repository.places import Excerpt
 from pytest_investigate.repository.search import MATCH_LIMIT, Match, Matches, Searcher
 from pytest_investigate.repository.source import Source
@@ -39,6 +40,19 @@ class Recorder:
 
     def saw_unit(self, source: Source, unit: Unit, extent: Extent) -> None:
         self._units.append((source, unit, extent))
+
+    def saw_function(self, path: str, line: int) -> None:
+        """A function and those of its file that it calls, if it lies in the repository."""
+        try:
+            source = self.repository.source(self.repository.relative(path))
+        except Refused:
+            return
+        for unit, extent in source.outline.units_at((line, line)) if source and source.outline else ():
+            assert source
+            self.saw_unit(source, unit, extent)
+            for home, helper in named_definitions(self.repository, source, unit.lines):
+                if helper.is_function and home is source:
+                    self.saw_unit(home, helper, "whole")
 
     def note(self, dependency: Dependency) -> None:
         self._others.append(dependency)

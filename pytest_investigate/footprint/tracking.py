@@ -4,15 +4,16 @@ import difflib
 import posixpath
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pytest_investigate.core.errors import Refused
-from pytest_investigate.core.footprint import Anchor, Code, Dependency, Lines, Text
+from pytest_investigate.core.footprint import Absent, Anchor, Code, Dependency, Lines, Listing, Search, Text
 from pytest_investigate.core.place import Place, spell
-from pytest_investigate.core.text import decode
+from pytest_investigate.core.text import decode, digest, shorten
 from pytest_investigate.footprint import fingerprints
 from pytest_investigate.repository.definitions import bound_to
 from pytest_investigate.repository.places import Excerpt, locate
+from pytest_investigate.repository.search import Searcher
 from pytest_investigate.repository.source import Source
 from pytest_investigate.repository.syntax.hashing import hashes
 from pytest_investigate.repository.tree import Repository
@@ -28,12 +29,59 @@ class Whereabouts:
 
 
 class Tracker:
-    def __init__(self, repository: Repository) -> None:
+    def __init__(self, repository: Repository, searcher: Searcher) -> None:
         self._repository = repository
+        self._searcher = searcher
         self._found: dict[Code | Text, Whereabouts] = {}
         self._old: dict[str, list[str] | None] = {}
 
-    def is_untouched(self, dependency: Code | Text | Anchor) -> bool:
+    def change(self, dependency: Dependency) -> str | None:
+        """What became of a dependency on the files, or None while it holds. Raises Refused if it cannot be told."""
+        match dependency:
+            case Code() | Text():
+                return None if self.find(dependency).unchanged else self.describe(dependency)
+            case Absent(path=path):
+                return f"{path} now exists" if self._repository.source(path) else None
+            case Search(pattern=pattern, glob=glob):
+                found = self._searcher.search(pattern, glob)
+                if found.digest == dependency.digest:
+                    return None
+                counts = f"{len(found.matches)} now, {dependency.count} before"
+                heading = f"the search for `{pattern}` has other matches: {counts}"
+                return "\n".join([heading, *(shorten(str(match), 160) for match in found.matches[:5])])
+            case Listing(glob=glob):
+                paths = self._searcher.files(glob)
+                if digest(*paths) == dependency.digest:
+                    return None
+                return f"other files match `{glob or '*'}`: {len(paths)} now, {dependency.count} before"
+        raise TypeError(f"{dependency.kind} is no dependency on the files")
+
+    def state(self, dependency: Dependency) -> str:
+        """What a dependency on the files is in this tree, to compare with another tree."""
+        if isinstance(dependency, Search):
+            return self._searcher.search(dependency.pattern, dependency.glob).digest
+        if isinstance(dependency, Listing):
+            return digest(*self._searcher.files(dependency.glob))
+        if not isinstance(dependency, Code | Text) or (found := self.find(dependency)).unchanged:
+            return self.change(dependency) or ""
+        if found.source is None:
+            return "gone"
+        return digest(*found.source.slice(found.lines)) if found.lines else found.source.text_digest
+
+    def moved(self, dependency: Dependency) -> Dependency:
+        """The same dependency, in the file where its code is now."""
+        if not isinstance(dependency, Code | Text):
+            return dependency
+        found = self.find(dependency)
+        if not (found.unchanged and found.source) or found.source.path == dependency.path:
+            return dependency
+        moved = replace(dependency, path=found.source.path, blob=found.source.blob)
+        return replace(moved, lines=found.lines) if found.lines and dependency.lines else moved
+
+    def is_untouched(self, dependency: Dependency) -> bool:
+        """True only if file hashes alone show that it holds."""
+        if not isinstance(dependency, Code | Text):
+            return False
         source = self._repository.source(dependency.path)
         return source is not None and source.blob == dependency.blob
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pytest_investigate.core.finding import BUILTIN, Finding
 from pytest_investigate.core.text import shorten
 from pytest_investigate.core.verdict import Verdict
-from pytest_investigate.verify.evidence import ProbeRun
+from pytest_investigate.probes.cited import ProbeRun
 
 
 def check(probe_runs: Sequence[ProbeRun], *, self_checking: bool) -> Finding | None:

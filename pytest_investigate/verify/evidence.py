@@ -1,39 +1,21 @@
 """What a claim's citation points at today."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from urllib.parse import unquote
 
 from pytest_investigate.core.citation import parse_citation, self_check
 from pytest_investigate.core.claim import Claim
-from pytest_investigate.core.errors import Fault, Refused
-from pytest_investigate.core.footprint import Anchor, Code, Dependency, Ran, Text
+from pytest_investigate.core.errors import Refused
+from pytest_investigate.core.footprint import Anchor
 from pytest_investigate.core.place import Place, rewrite
-from pytest_investigate.core.probe import Output, Probe, reproduces
+from pytest_investigate.core.probe import Probe
 from pytest_investigate.core.record import Record
-from pytest_investigate.core.text import shorten
 from pytest_investigate.footprint import fingerprints
-from pytest_investigate.repository.definitions import Definition
+from pytest_investigate.probes.cited import ProbeRun, run_cited, run_cited_test
 from pytest_investigate.repository.places import Excerpt, find_file, resolve
 from pytest_investigate.verify.project import Dossier
-
-_MISSING_INPUT = re.compile(r"(?m)^[\w-]+: .*: No such file or directory.*")
-
-
-@dataclass(frozen=True)
-class ProbeRun:
-    """A cited probe, run today."""
-
-    probe: Probe
-    expected: str | None
-    output: Output
-    #: None when the recorded output is prose.
-    reproduced: bool | None
-
-    @property
-    def dependency(self) -> Ran:
-        return Ran(command=self.probe.command, digest=self.output.digest, cited=True, reproduced=self.reproduced)
+from pytest_investigate.verify.source_context import SourceContext
 
 
 @dataclass
@@ -43,8 +25,7 @@ class Evidence:
     #: The places whose code could not be found again, so that other code may stand there now.
     lost: list[Place] = field(default_factory=list)
     probe_runs: list[ProbeRun] = field(default_factory=list)
-    #: What the cited lines name, in order. Only a verifier needs these.
-    definitions: dict[Definition, None] = field(default_factory=dict)
+    context: SourceContext | None = None
 
     @property
     def anchors(self) -> tuple[Anchor, ...]:
@@ -69,15 +50,8 @@ def try_probe(dossier: Dossier, probe: Probe) -> ProbeRun:
     if probe.is_test:
         path, colons, name = probe.command.partition("::")
         source = find_file(dossier.project.repository, Place(path), dossier.folder)
-        output = prober.run_test(source.path + colons + name)
-        return ProbeRun(probe, None, output, output.exit_code == 0)
-    expected = _expected(dossier, probe)
-    output = prober.run(probe.command, cited=True)
-    reproduced = None if expected is None else reproduces(probe.command, expected, output)
-    # `grep -r x gone | wc -l` prints 0 as well.
-    if reproduced and (missing := _MISSING_INPUT.search(output)) and "No such file" not in (expected or ""):
-        raise Fault(f"the probe `{shorten(probe.command, 100)}` could not read its input: {missing[0]}")
-    return ProbeRun(probe, expected, output, reproduced)
+        return run_cited_test(prober, probe, source.path + colons + name)
+    return run_cited(prober, probe, _expected(dossier, probe))
 
 
 def _anchored(claim: Claim, earlier: Record | None) -> Iterator[tuple[Place, Anchor | None]]:
@@ -130,15 +104,5 @@ def relocated(dossier: Dossier, claim: Claim, record: Record) -> Record:
     if citation == record.citation == claim.citation:
         return record
     moved = Evidence({new: excerpts[old] for old, new in zip(before, after, strict=True) if old in excerpts})
-    footprint = tuple(_refreshed(dossier, dependency) for dependency in record.footprint)
+    footprint = tuple(dossier.project.tracker.moved(dependency) for dependency in record.footprint)
     return replace(record, citation=citation, anchors=moved.anchors, footprint=footprint)
-
-
-def _refreshed(dossier: Dossier, dependency: Dependency) -> Dependency:
-    if not isinstance(dependency, Code | Text):
-        return dependency
-    found = dossier.project.tracker.find(dependency)
-    if not (found.unchanged and found.source):
-        return dependency
-    moved = replace(dependency, path=found.source.path, blob=found.source.blob)
-    return replace(moved, lines=found.lines) if found.lines and dependency.lines else moved

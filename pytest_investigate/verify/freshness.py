@@ -9,14 +9,12 @@ from pytest_investigate.core.footprint import (
     Absent,
     Code,
     Dependency,
-    Listing,
     Logged,
     Ran,
-    Search,
     Text,
 )
 from pytest_investigate.core.record import Record
-from pytest_investigate.core.text import digest, shorten, squeeze
+from pytest_investigate.core.text import shorten, squeeze
 from pytest_investigate.repository.places import Excerpt
 from pytest_investigate.verify import experiments
 from pytest_investigate.verify.evidence import locate, probes_of, try_probe
@@ -29,7 +27,7 @@ def is_untouched(dossier: Dossier, claim: Claim, record: Record) -> bool:
     return (
         (record.claim, record.level, record.citation) == (claim.text, claim.level, claim.citation)
         and claim.inquiry is None
-        and all(isinstance(each, (Code, Text)) and untouched(each) for each in record.footprint)
+        and all(untouched(each) for each in record.footprint)
     )
 
 
@@ -89,25 +87,7 @@ def _cites_the_same(dossier: Dossier, claim: Claim, record: Record) -> bool:
 
 
 def _of_dependency(dossier: Dossier, claim: Claim, dependency: Dependency) -> str | None:
-    project = dossier.project
     match dependency:
-        case Code() | Text():
-            return None if project.tracker.find(dependency).unchanged else project.tracker.describe(dependency)
-        case Absent(path=path):
-            return f"{path} now exists" if project.repository.source(path) else None
-        case Search(pattern=pattern, glob=glob):
-            found = project.searcher.search(pattern, glob)
-            if found.digest == dependency.digest:
-                return None
-            heading = (
-                f"the search for `{pattern}` has other matches: {len(found.matches)} now, {dependency.count} before"
-            )
-            return "\n".join([heading, *(shorten(str(match), 160) for match in found.matches[:5])])
-        case Listing(glob=glob):
-            paths = project.searcher.files(glob)
-            if digest(*paths) == dependency.digest:
-                return None
-            return f"other files match `{glob or '*'}`: {len(paths)} now, {dependency.count} before"
         case Logged(id=name):
             experiment = (claim.inquiry.log or {}).get(name) if claim.inquiry else None
             if experiment is None:
@@ -115,6 +95,7 @@ def _of_dependency(dossier: Dossier, claim: Claim, dependency: Dependency) -> st
             return None if experiments.logged(experiment) == dependency else f"experiment {name} changed"
         case Ran():
             return _of_probe(dossier, claim, dependency)
+    return dossier.project.tracker.change(dependency)
 
 
 def _of_probe(dossier: Dossier, claim: Claim, ran: Ran) -> str | None:

@@ -3,7 +3,6 @@
 import inspect
 import traceback
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import pluggy
@@ -14,7 +13,6 @@ from pytest_investigate.core.finding import BUILTIN, Attribution, Finding
 from pytest_investigate.core.text import shorten
 from pytest_investigate.core.verdict import Verdict
 from pytest_investigate.footprint.recorder import Recorder, Workspace
-from pytest_investigate.repository.definitions import named_definitions
 from pytest_investigate.verify.evidence import Evidence
 from pytest_investigate.verify.project import Dossier
 
@@ -104,14 +102,7 @@ def check_experiment_ids(claim: Claim, names: Sequence[str]) -> None:
 
 def own_code(dossier: Dossier, hook: pluggy.HookCaller, recorder: Recorder) -> None:
     """A hook's verdict rests on the hook and the helpers beside it, where these lie in the repository."""
-    repository = dossier.project.repository
     for each in user_hooks(hook):
         code = getattr(inspect.unwrap(each.function), "__code__", None)
-        with suppress(Refused):
-            source = repository.source(repository.relative(code.co_filename)) if code else None
-            if code and source and source.outline:
-                for unit, extent in source.outline.units_at((code.co_firstlineno, code.co_firstlineno)):
-                    recorder.saw_unit(source, unit, extent)
-                    for home, helper in named_definitions(repository, source, unit.lines):
-                        if helper.is_function and home is source:
-                            recorder.saw_unit(home, helper, "whole")
+        if code:
+            recorder.saw_function(code.co_filename, code.co_firstlineno)

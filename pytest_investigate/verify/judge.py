@@ -15,11 +15,11 @@ from pytest_investigate.core.result import Origin, Result
 from pytest_investigate.core.text import cut, redact, shorten
 from pytest_investigate.core.verdict import Verdict, is_weaker
 from pytest_investigate.footprint.recorder import Recorder
-from pytest_investigate.repository.definitions import named_definitions
 from pytest_investigate.verify import builtin, experiments, freshness, gate, hooks
 from pytest_investigate.verify.baseline import Baseline
 from pytest_investigate.verify.evidence import Evidence, locate, probes_of, relocated, try_probe
 from pytest_investigate.verify.project import Dossier
+from pytest_investigate.verify.source_context import SourceContext
 
 #: Even with every character escaped, a note this long leaves its row readable.
 _NOTE_LIMIT = 4000
@@ -186,12 +186,7 @@ class Judge:
     def _open_case(self, claim: Claim, evidence: Evidence) -> Recorder:
         """Start the footprint with what every verdict on this claim rests on."""
         recorder = self._project.recorder()
-        for excerpt in evidence.excerpts.values():
-            recorder.saw(excerpt)
-            lines = excerpt.lines or (1, len(excerpt.source.lines))
-            evidence.definitions.update(dict.fromkeys(named_definitions(recorder.repository, excerpt.source, lines)))
-        for source, unit in evidence.definitions:
-            recorder.saw_unit(source, unit, "declaration")
+        evidence.context = SourceContext(claim, evidence.excerpts, recorder)
         for run in evidence.probe_runs:
             recorder.note(run.dependency)
         if claim.inquiry and (log := claim.inquiry.log):

@@ -76,7 +76,7 @@ class Project:
         self.repository = Repository(self.root, verdict_filter, self.options.environ)
         self.searcher = Searcher(self.repository)
         self.prober = Prober(self.repository, self.settings.probes, self.seats.secrets)
-        self.tracker = Tracker(self.repository)
+        self.tracker = Tracker(self.repository, self.searcher)
 
     def recorder(self) -> Recorder:
         return Recorder(self.repository, self.searcher, self.prober)

@@ -8,7 +8,7 @@ from typing import Any
 from pytest_investigate.core.claim import Claim, ClaimFile
 from pytest_investigate.core.errors import FormatError, InvestigateError, Problem
 from pytest_investigate.core.files import mutex, replace_files
-from pytest_investigate.core.footprint import Code, Dependency, Text
+from pytest_investigate.core.footprint import placeless
 from pytest_investigate.core.investigation import STATUS_OF
 from pytest_investigate.core.reading import newline_of
 from pytest_investigate.core.record import Record
@@ -104,12 +104,6 @@ def _teaches_nothing(locked: Record, new: Record) -> bool:
 
 def _essence(record: Record) -> Record:
     """A record without when it was made, and without where its code happened to stand."""
-
-    def placeless(dependency: Dependency) -> Dependency:
-        if isinstance(dependency, Code):
-            return replace(dependency, blob="", lines=(0, 0), text="")
-        return replace(dependency, blob="", lines=None) if isinstance(dependency, Text) else dependency
-
     footprint = tuple(sorted(map(placeless, record.footprint), key=repr))
     return replace(record, at="", run_id="", anchors=(), footprint=footprint)
 
