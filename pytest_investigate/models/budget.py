@@ -1,14 +1,16 @@
 """Counting requests, tokens and cost, and stopping at the cap."""
 
 import threading
-from collections import defaultdict
 from pathlib import Path
 
 from pytest_investigate.core.errors import Fault
 from pytest_investigate.core.finding import Usage
 from pytest_investigate.models.adapter import Tokens
+from pytest_investigate.models.prices import price
 
-_PRICED_PROVIDERS = {"anthropic": "anthropic", "openai": "openai", "xai": "x-ai"}
+
+class BudgetSpent(Fault):
+    """The run has made its ``max_requests``."""
 
 
 class Budget:
@@ -16,9 +18,18 @@ class Budget:
         self._ledger = ledger
         self._limit = max_requests
         self._requests = 0
-        self._turns: dict[tuple[str, str], list[Tokens]] = defaultdict(list)
+        self._turns: list[tuple[str, str, Tokens]] = []
         self._lock = threading.Lock()
         self.stopped = threading.Event()
+
+    @property
+    def is_spent(self) -> bool:
+        """Whether the next request would be over the cap."""
+        if self._limit is None:
+            return False
+        if self._ledger and self._ledger.exists():
+            return self._ledger.stat().st_size >= self._limit
+        return self._requests >= self._limit
 
     def admit(self) -> None:
         """Count one request, retries included, or refuse it."""
@@ -26,7 +37,7 @@ class Budget:
             if self.stopped.is_set():
                 raise Fault("the run was stopped")
             if self._limit is not None and self._ticket() > self._limit:
-                raise Fault("the run has used its `max_requests`; raise it in investigate.yaml, or run again")
+                raise BudgetSpent("the run has used its `max_requests`; raise it in investigate.yaml, or run again")
             self._requests += 1
 
     def _ticket(self) -> int:
@@ -39,38 +50,12 @@ class Budget:
 
     def record(self, provider: str, model: str, tokens: Tokens) -> None:
         with self._lock:
-            self._turns[provider, model].append(tokens)
+            self._turns.append((provider, model, tokens))
 
     def usage(self) -> Usage:
+        """Priced turn by turn, since long prompts have their own prices."""
         with self._lock:
-            total = Usage(self._requests)
-            for (provider, model), turns in self._turns.items():
-                sent, received = sum(each.input for each in turns), sum(each.output for each in turns)
-                total.add(Usage(0, sent, received, _cost(provider, model, turns)))
-            return total
-
-
-def _cost(provider: str, model: str, turns: list[Tokens]) -> float | None:
-    """Turn by turn, since long prompts have their own prices. An unknown price is not zero."""
-    if provider not in _PRICED_PROVIDERS:
-        return None
-    import genai_prices  # Slow to import.
-
-    try:
-        return sum(
-            float(
-                genai_prices.calc_price(
-                    genai_prices.Usage(
-                        input_tokens=each.input,
-                        output_tokens=each.output,
-                        cache_read_tokens=each.cache_read,
-                        cache_write_tokens=each.cache_write,
-                    ),
-                    model,
-                    provider_id=_PRICED_PROVIDERS[provider],
-                ).total_price
-            )
-            for each in turns
-        )
-    except (LookupError, ValueError):
-        return None
+            total, turns = Usage(self._requests), list(self._turns)
+        for provider, model, tokens in turns:
+            total.add(Usage(0, tokens.input, tokens.output, price(provider, model, tokens)))
+        return total

@@ -11,7 +11,7 @@ from tenacity import RetryCallState, Retrying, retry_if_exception_type
 from pytest_investigate.core.errors import Fault
 from pytest_investigate.core.text import redact, shorten
 from pytest_investigate.models.adapter import Adapter, ToolSpec, Turn, decode_reply
-from pytest_investigate.models.budget import Budget
+from pytest_investigate.models.budget import Budget, BudgetSpent
 from pytest_investigate.models.failures import Busy, Hiccup, SeatClosed, SeatDown
 from pytest_investigate.models.seats import Seat
 
@@ -60,6 +60,8 @@ class Connection:
         )
         try:
             return self._read(retrying(self._attempt, system, tools, history))
+        except BudgetSpent:
+            raise
         except Fault as fault:
             message = shorten(redact(str(fault), self._secrets), 400)
             self._hiccups += isinstance(fault, Hiccup)

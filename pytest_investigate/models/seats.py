@@ -1,6 +1,7 @@
 """Seats: the declared names for an API, an endpoint and two models."""
 
 import difflib
+import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
@@ -15,7 +16,7 @@ _BUILT_IN = {
     "claude": SeatSettings(
         api="messages",
         base_url="https://api.anthropic.com",
-        models=Models(deep="claude-opus-5-6", std="claude-sonnet-5-6"),
+        models=Models(deep="claude-opus-5-5", std="claude-sonnet-5-5"),
         key_env="ANTHROPIC_API_KEY",
         provider="anthropic",
     ),
@@ -34,6 +35,8 @@ _BUILT_IN = {
         provider="openai",
     ),
 }
+#: The seats that are coding agents, and the program of each.
+_AGENTS = {"claude-code": "claude", "codex": "codex"}
 _VENDOR_PREFIXES = ("ANTHROPIC_", "OPENAI_", "XAI_")
 HOW_TO_GET_A_SEAT = (
     "set ANTHROPIC_API_KEY, OPENAI_API_KEY or XAI_API_KEY, or declare a local server under `seats` in investigate.yaml"
@@ -66,6 +69,7 @@ class Seats:
     """Every seat of one root, at one tier."""
 
     def __init__(self, settings: Settings, tier: Tier, environ: Mapping[str, str]) -> None:
+        self._path = environ.get("PATH", "")
         names = dict.fromkeys([*_BUILT_IN, *settings.seats])
         self._seats = {name: _seat(name, settings.seats.get(name), tier, environ) for name in names}
         for seat in self._seats.values():
@@ -95,6 +99,13 @@ class Seats:
         usable = [seat for seat in self._seats.values() if seat.usable]
         candidates = [seat for seat in usable if seat.vendor.casefold() != avoid.casefold()] or usable
         return candidates[int(digest(run_id, role), 16) % len(candidates)] if candidates else None
+
+    def suggestion(self) -> str:
+        """To go after HOW_TO_GET_A_SEAT and a semicolon, if a coding agent is installed. It is only looked for."""
+        for name, program in _AGENTS.items():
+            if shutil.which(program, path=self._path):
+                return f"`{program}` is on PATH, so the seat `{name}` can judge with no key if you name it"
+        return ""
 
     def chain(self, seat: Seat) -> list[Seat]:
         """The seat, then its fallbacks and theirs."""

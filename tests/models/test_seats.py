@@ -27,7 +27,7 @@ def test_rotation_is_deterministic_and_prefers_another_vendor():
 @pytest.mark.parametrize(
     ("seat", "tier", "api", "model"),
     [
-        ("claude", "deep", "messages", "claude-opus-5-6"),
+        ("claude", "deep", "messages", "claude-opus-5-5"),
         ("grok", "std", "responses", "grok-4.3"),
         ("gpt", "std", "responses", "gpt-6.2-sol"),
     ],
@@ -41,7 +41,7 @@ def test_built_in_seats(site, new_server, monkeypatch, seat, tier, api, model):
     assert [(request.api, request.body["model"]) for request in server.requests] == [(api, model)]
     assert f"verifier {seat} ({model} at 127.0.0.1" in ran.out.split("\n")[0]
     assert f"{KEYS[seat].lower()}/{model} (via 127.0.0.1)" in ran.out
-    assert (ran.report["usage"]["cost"] or 0) > 0 or (seat, ran.report["usage"]["cost"]) == ("claude", None)
+    assert ran.report["usage"]["cost"] > 0
 
 
 @pytest.mark.parametrize("seat", [*KEYS, *APIS])
