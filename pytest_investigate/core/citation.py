@@ -4,19 +4,20 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from pytest_investigate.core.markup import CodeSpan, code_spans, unescape
-from pytest_investigate.core.place import Place, find_places
+from pytest_investigate.core.links import find_links, target_of
+from pytest_investigate.core.markup import CodeSpan, code_spans
+from pytest_investigate.core.place import Place
+from pytest_investigate.core.place_syntax import find_places
 from pytest_investigate.core.probe import Probe, says_something
 from pytest_investigate.core.verdict import Level
 
 _ARROW = re.compile(r"\s*(?:→|⟶|⇒|-+(?:>|&gt;)|=(?:>|&gt;)|prints\b|returns\b):?\s*[*_]*", re.IGNORECASE)
 _BREAK = re.compile(r"\s*<br\s*/?>\s*")
-_LINK = re.compile(r"\[(?:\\.|[^\]\\])*\]\(\s*(?:<([^>]+)>|([^)\s]+))[^)]*\)")
 #: "`total()` returns `3`" and "`GET /health` returns `200`" describe code; no shell could run them.
 _NOT_A_COMMAND = re.compile(
     r"[\w.:]+\(.*\)|\w+(?:\.\w+)+|(?:GET|POST|PUT|PATCH|DELETE|HEAD) /.*|\S+\.\w+[:#]L?\d[\d,L–-]*"
 )
-_NODE_ID = r"[\w./-]+\.py(?:::\w+)+(?:\[[^\]]*\])?"
+_NODE_ID = r"(?<![\w./-])[\w./-]+\.py(?:::\w+)+(?:\[[^\]]*\])?"
 _PYTEST = re.compile(rf"(?:(?:python3? -m )?pytest (?:-[qvx]+ )*)?({_NODE_ID}|\S+\.py)(?: -[qvx]+)*")
 _NAMES_A_TEST = re.compile(r"(?i).*::test|(?:.*/)?(?:test_[^/]*|[^/]*_test)\.py::")
 
@@ -54,6 +55,7 @@ def self_check(text: str, level: Level) -> Probe | None:
 def _statements(cell: str) -> list[tuple[int, int, Probe]]:
     """Each "`command` → output" with its extent in the cell."""
     spans = {span.start: span for span in code_spans(cell)}
+    links = {link.start: link for link in find_links(cell)} if spans else {}
     found: list[tuple[int, int, Probe]] = []
     for span in spans.values():
         arrow = _ARROW.match(cell, span.end)
@@ -62,8 +64,8 @@ def _statements(cell: str) -> list[tuple[int, int, Probe]]:
         command = span.text.removeprefix("$ ")
         end, expected = _output(cell, arrow.end(), spans)
         fixture = None
-        if expected is None and (link := _LINK.match(cell, arrow.end())):
-            end, fixture = link.end(), unescape(link[1] or link[2])
+        if expected is None and (link := links.get(arrow.end())) and link.target:
+            end, fixture = link.end, target_of(cell, link.target)
         tests = _PYTEST.fullmatch(command)
         if tests and not fixture and re.fullmatch(r"(?i)(\d+ )?passed( in \S+)?", expected or "passed"):
             if "::" in command:

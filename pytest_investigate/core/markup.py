@@ -1,7 +1,7 @@
 """Markdown inline text: writing it so that it stays text, and reading it back."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from html.entities import html5
 from typing import NamedTuple
 
@@ -17,6 +17,9 @@ _CODE = re.compile(
     r"|`++",
     re.DOTALL,
 )
+_WORD = re.compile(r"""(?<!\S)(?P<open>[("']?)(?P<word>[^\s`]{1,200}?)(?P<close>(?:'s|["'.,;:!?)])*)(?!\S)""")
+#: Between spaces, these mean nothing to Markdown.
+_OPERATOR = re.compile(r"(?<= )([-=]?>=?|<=?|&&?|\*)(?= )")
 
 
 class CodeSpan(NamedTuple):
@@ -67,15 +70,49 @@ def code_spans(markdown: str) -> Iterator[CodeSpan]:
             yield CodeSpan(*found.span(), text[1:-1] if padded else text)
 
 
+def without_code(markdown: str) -> str:
+    """The same positions, with each code span turned into nothing but backticks."""
+    return _CODE.sub(lambda found: "`" * len(found[0]) if found["span"] or found["tagged"] else found[0], markdown)
+
+
 def escape_prose(text: str) -> str:
     """Like :func:`escape`, but what ``text`` has in backticks is shown as code."""
+    return _around_code(text, _escape_between)
+
+
+def readable(text: str) -> str:
+    """Like :func:`escape_prose`, and easy to read in the raw file: ``__init__`` is made code, not escaped.
+
+    What :func:`unescape_prose` reads back may have more backticks, and is written the same again.
+    """
+
+    def keeping_operators(prose: str) -> str:
+        pieces = _OPERATOR.split(prose)
+        return "".join(piece if index % 2 else _escape_between(piece) for index, piece in enumerate(pieces))
+
+    if "`" not in _CODE.sub(lambda found: "" if found["span"] else found[0], text):  # A stray one would pair with ours.
+        for found in reversed(list(_WORD.finditer(without_code(text)))):
+            text = text[: found.start()] + _as_code(found) + text[found.end() :]
+    return _around_code(text.strip(" "), keeping_operators)
+
+
+def _as_code(found: re.Match[str]) -> str:
+    """A word that would need escaping, in backticks, with the sentence's punctuation outside them."""
+    word, close = found["word"], found["close"]
+    while close.startswith(")") and word.count("(") > word.count(")"):
+        word, close = word + ")", close[1:]
+    wanted = word.isprintable() and re.search(r"[^\W_]", word) and _SPECIAL.search(word)
+    return f"{found['open']}`{word}`{close}" if wanted else found[0]
+
+
+def _around_code(text: str, write: Callable[[str], str]) -> str:
     parts, position = [], 0
     for span in code_spans(text):
         written = text[span.start : span.end]
         if written[0] == "`" and written.isprintable():
-            parts += [_escape_between(text[position : span.start]), written]
+            parts += [write(text[position : span.start]), written]
             position = span.end
-    return "".join([*parts, _escape_between(text[position:])]).strip(" ")
+    return "".join([*parts, write(text[position:])]).strip(" ")
 
 
 def _escape_between(text: str) -> str:

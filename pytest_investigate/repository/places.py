@@ -1,16 +1,18 @@
 """Turning a cited place into lines of a real file."""
 
-import posixpath
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 
 from pytest_investigate.core.errors import Refused
 from pytest_investigate.core.footprint import Lines
 from pytest_investigate.core.place import Place, spell
 from pytest_investigate.core.text import plural
+from pytest_investigate.repository.fragments import DOCUMENTS, has_fragment
+from pytest_investigate.repository.lookup import find_file, is_missing, is_this_repository
 from pytest_investigate.repository.source import Source
 from pytest_investigate.repository.tree import Repository
+
+__all__ = ["Excerpt", "find_file", "locate", "resolve"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,16 +28,27 @@ class Excerpt:
 def resolve(repository: Repository, place: Place, folder: str) -> Excerpt | None:
     """None for a word that only looked like a place. Raises Refused for a broken one."""
     try:
-        return locate(find_file(repository, place, folder), place)
+        source = find_file(repository, place, folder)
     except Refused:
-        if place.certain or (place.repository and _is_in_this_repository(repository, place, folder)):
+        ours = is_this_repository(repository, place) if place.repository else is_missing(repository, place, folder)
+        if place.certain or (ours and not place.guessed_lines):
             raise
         return None
+    try:
+        return locate(source, place)
+    except Refused:
+        if place.guessed_lines:
+            return None
+        raise
 
 
 def locate(source: Source, place: Place) -> Excerpt:
     if source.opaque or not (place.lines or place.symbol):
         return Excerpt(source, None)
+    if source.path.endswith("/"):
+        return _in_folder(source, place)
+    if place.symbol and place.fragment:
+        return _at_fragment(source, place, place.symbol)
     if place.symbol:
         return Excerpt(source, _symbol_lines(source, place.symbol))
     assert place.lines
@@ -45,6 +58,28 @@ def locate(source: Source, place: Place) -> Excerpt:
     if end > len(source.lines):
         raise Refused(f"{place} is past the end of {source.path}, which has {plural(len(source.lines), 'line')}")
     return Excerpt(source, place.lines)
+
+
+def _in_folder(source: Source, place: Place) -> Excerpt:
+    """A host shows a folder's README below it, and a package defines names, so only lines cannot be meant."""
+    if place.lines:
+        raise Refused(f"{source.path} is a folder, which has no lines; cite a file in it")
+    has_readme = any(line.removeprefix(source.path).lower().startswith("readme") for line in source.lines)
+    if place.fragment and not has_readme:
+        raise Refused(f"{source.path} is a folder, which has no `#{place.symbol}`; cite a file in it")
+    return Excerpt(source, None)
+
+
+def _at_fragment(source: Source, place: Place, fragment: str) -> Excerpt:
+    if re.fullmatch(r"\d{1,9}(?:-\d{1,9})?", fragment) and not source.path.lower().endswith(DOCUMENTS):
+        numbers = [int(number) for number in fragment.split("-")]
+        return locate(source, Place(place.path, (numbers[0], numbers[-1])))
+    if source.outline and not fragment.startswith(":~:"):
+        name = fragment.removesuffix("()")
+        return Excerpt(source, None if len(source.outline.find(name)) > 1 else _symbol_lines(source, name))
+    if not has_fragment(source, fragment):
+        raise Refused(f"{source.path} has no `#{fragment}`")
+    return Excerpt(source, None)
 
 
 def _symbol_lines(source: Source, symbol: str) -> Lines | None:
@@ -60,57 +95,3 @@ def _symbol_lines(source: Source, symbol: str) -> Lines | None:
             return [each for each in source.outline.group(unit) if each.name == unit.name][-1].lines
         case units:
             raise Refused(f"`{symbol}` is ambiguous in {source.path}: {', '.join(unit.name for unit in units)}")
-
-
-def _is_in_this_repository(repository: Repository, place: Place, folder: str) -> bool:
-    """By the remotes, or where there are none, by whether the URL's file is here."""
-    with suppress(Refused):
-        return bool(find_file(repository, place, folder))
-    return _is_this_repository(repository, place)
-
-
-def _is_this_repository(repository: Repository, place: Place) -> bool:
-    return place.repository.rpartition("/")[2].casefold() in repository.git.remotes
-
-
-def find_file(repository: Repository, place: Place, folder: str) -> Source:
-    parts = place.path.split("/")
-    if place.repository and repository.git.remotes and not _is_this_repository(repository, place):
-        raise Refused(f"{place} is in another repository")
-    if place.repository or re.match(r"/|~/|[A-Za-z]:/", place.path):
-        for start in range(1, len(parts)):
-            if source := repository.source(posixpath.normpath("/".join(parts[start:]))):
-                return source
-        raise Refused(f"{place.path} is outside the root: no file here ends that path")
-    words = place.lead.split()
-    for start in range(len(words)):  # The longest name with spaces that exists.
-        spaced = " ".join([*words[start:], place.path])
-        if len(found := _candidates(repository, spaced, folder, place.linked)) == 1:
-            return found[0]
-    match _candidates(repository, place.path, folder, place.linked):
-        case [source]:
-            return source
-        case []:
-            for path in _joined(place.path, folder):
-                if not path.startswith("../"):
-                    raise Refused(repository.why_unreadable(path))
-            raise Refused(f"{place.path} is outside the root")
-        case several:
-            listed = ", ".join(source.path for source in several[:5])
-            raise Refused(f"{place.path} is ambiguous: {listed}; write more of the path")
-
-
-def _joined(path: str, folder: str) -> list[str]:
-    return [posixpath.normpath(path), posixpath.normpath(posixpath.join(folder, path))]
-
-
-def _candidates(repository: Repository, path: str, folder: str, linked: bool) -> list[Source]:
-    direct = _joined(path, folder)
-    for each in reversed(direct) if linked else direct:
-        if source := repository.source(each):
-            return [source]
-    if (repository.root / direct[0]).is_file():
-        return []  # It is there and may not be read; a namesake elsewhere is not what was meant.
-    ending = "/" + re.sub(r"^\.\.\./", "", direct[0])
-    namesakes = repository.by_name.get(posixpath.basename(path), ())
-    return [source for each in namesakes if each.endswith(ending) and (source := repository.source(each))]

@@ -17,6 +17,7 @@ from pytest_investigate.core.errors import Refused
 from pytest_investigate.core.paths import is_secret
 from pytest_investigate.core.probe import FIXTURE_SUFFIX
 from pytest_investigate.core.text import decode
+from pytest_investigate.repository.folders import folder_source
 from pytest_investigate.repository.git import Git
 from pytest_investigate.repository.listing import list_files
 from pytest_investigate.repository.source import TEXT_LIMIT, Source
@@ -101,6 +102,8 @@ class Repository:
         return name
 
     def source(self, path: str) -> Source | None:
+        if path.endswith("/") and path not in self._sources:
+            self._sources.setdefault(path, folder_source(path, self.files))
         if path not in self._sources:
             self._sources.setdefault(path, self._load(path) if self._is_readable(path) else None)
         return self._sources[path]
