@@ -3,6 +3,7 @@ import os
 import pkgutil
 from contextlib import ExitStack
 from importlib import import_module
+from importlib.util import find_spec
 
 import pytest
 from hypothesis import settings
@@ -22,7 +23,8 @@ def _imported_once():
         if not module.name.endswith("__main__"):
             import_module(module.name)
     for name in ("filelock", "genai_prices", "httpcore2", "jinja2"):
-        import_module(name)
+        if find_spec(name):
+            import_module(name)
     gc.freeze()  # Each inner run ends by collecting garbage, which would walk all of that every time.
 
 
@@ -66,3 +68,11 @@ def server(new_server, site):
     server = new_server()
     site.settings(seats={"local": server.seat()})
     return server
+
+
+@pytest.fixture(params=["pytest", "check"])
+def run(request, site):
+    """Each face in turn. Flags are spelled as for `investigate check`."""
+    if request.param == "check":
+        return site.check
+    return lambda *arguments: site.run("-m", "claim", *arguments)

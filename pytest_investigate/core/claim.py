@@ -1,56 +1,85 @@
-"""Claims, and the files that hold them."""
+"""A claim, whichever kind of file holds it."""
 
-from collections.abc import Mapping
-from dataclasses import KW_ONLY, dataclass, field
-from pathlib import Path
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from typing import Literal
 
-from pytest_investigate.core.errors import Problem
-from pytest_investigate.core.finding import Attribution
-from pytest_investigate.core.investigation import Inquiry
+from pytest_investigate.core.citation import Citation, parse_citation, self_check
+from pytest_investigate.core.probe import Probe
 from pytest_investigate.core.verdict import Level, Verdict
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, slots=True)
+class Expectation:
+    """What a claim's file expects of it. By default, that it is judged and found true."""
+
+    #: Why it is not judged at all.
+    retired: str = ""
+    #: Why it cannot be judged yet.
+    waiting: str = ""
+    #: Why a refutation is no failure.
+    may_be_refuted: str = ""
+    #: Why a confirmation is one.
+    must_be_refuted: str = ""
+    #: Whether a weaker verdict than the lock's is no failure.
+    may_weaken: bool = False
+    #: What it means if the verifier says that this undermines the main claim.
+    undermining: Literal["nothing", "news", "known"] = "nothing"
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    """Claims that are reported together, as those of one investigation are."""
+
+    id: str
+    name: str
+    status: str
+
+
+@dataclass(frozen=True, eq=False)
 class Claim:
     """One statement to verify. Hooks may rely on ``id``, ``text``, ``level`` and ``citation``."""
 
-    #: ``"3"`` in an evidence table, ``"I1-claim1"`` in an investigation.
+    #: ``"3"`` in an evidence table, ``"I1-claim1"`` in an investigation, a hash in a document.
     id: str
     text: str
     level: Level
     citation: str
     _: KW_ONLY
+    #: The part of the node id that follows the file.
+    name: str = ""
     line: int = 1
     #: The file that holds ``line``, if it is not the claim file itself but one beside it.
     beside: str = ""
-    struck: bool = False
     #: What the file says today, whether or not a lock backs it.
     recorded: Verdict = Verdict.NOT_CHECKED
     recorded_note: str = ""
-    inquiry: Inquiry | None = None
+    expectation: Expectation = Expectation()
+    group: Group | None = None
+    role: str = ""
+    #: A hash of whatever else in its file decides what the claim means.
+    context: str = ""
     #: The author's guidance on how to reach the evidence.
     access: str = ""
+    #: The words of a document that the claim was drawn from.
+    words: str = ""
 
     @property
     def key(self) -> str:
         """The claim's name in the lock."""
-        return f"{self.inquiry.investigation.id}::{self.id}" if self.inquiry else self.id
+        return f"{self.group.id}::{self.id}" if self.group else self.id
+
+    @cached_property
+    def cited(self) -> Citation:
+        """Parsed on first use: most claims are reused without it."""
+        return parse_citation(self.citation, self.level)
+
+    @cached_property
+    def self_check(self) -> Probe | None:
+        """The probe that the claim consists of, if it says nothing else."""
+        return self_check(self.text, self.level)
 
     @property
-    def name(self) -> str:
-        """The part of the node id that follows the file."""
-        return self.key if self.inquiry else f"claim-{self.id}"
-
-
-@dataclass(eq=False)
-class ClaimFile:
-    path: Path
-    lock_path: Path
-    claims: list[Claim] = field(default_factory=list)
-    problems: list[Problem] = field(default_factory=list)
-    #: The text that the claims were read from, by path, so that a later edit is noticed.
-    sources: Mapping[Path, str] = field(default_factory=dict)
-    #: The models that wrote its claims, the latest last, and the run in which that one did.
-    investigators: list[Attribution] = field(default_factory=list)
-    run_id: str = ""
-    warnings: list[str] = field(default_factory=list)
+    def probes(self) -> list[Probe]:
+        own = [self.self_check] if self.self_check else []
+        return list(dict.fromkeys([*own, *self.cited.probes]))

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from pytest_investigate.core.result import Result
 
 hookspec = pluggy.HookspecMarker("pytest")
-hookimpl = pluggy.HookimplMarker("pytest")
 
 
 @hookspec(firstresult=True)

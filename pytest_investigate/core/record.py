@@ -5,6 +5,27 @@ from dataclasses import dataclass
 from pytest_investigate.core.finding import BUILTIN, Attribution
 from pytest_investigate.core.footprint import Anchor, Dependency
 from pytest_investigate.core.verdict import Level, Verdict
+from pytest_investigate.core.witness import WitnessLanguage
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class StoredWitness:
+    """An admitted witness. Its edit is not kept: edits rot, and serve at admission only."""
+
+    language: WitnessLanguage
+    #: Line by line, so that a lock shows it readably.
+    script: tuple[str, ...]
+    #: The searches whose matches its edit changed, so that it would notice a counterexample.
+    notices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Acceptance:
+    """A person's word that a verdict still holds after a change."""
+
+    who: str
+    at: str
+    why: str
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -24,12 +45,35 @@ class Record:
     counter: tuple[str, ...] = ()
     undermines: bool | None = None
     by: Attribution
+    #: Who gave the second opinion.
+    seconded_by: Attribution | None = None
     run_id: str
     #: UTC in ISO 8601, so that later sorts as greater.
     at: str
+    accepted: Acceptance | None = None
+    witness: StoredWitness | None = None
     anchors: tuple[Anchor, ...] = ()
     footprint: tuple[Dependency, ...] = ()
 
     @property
     def builtin(self) -> bool:
         return self.by.provider == BUILTIN
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    """A fact that a model drew from a passage of a document."""
+
+    #: The document's own words, and the same fact made self-contained.
+    quote: str
+    claim: str
+    citation: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Reading:
+    """What one passage states, which may be nothing."""
+
+    statements: tuple[Statement, ...] = ()
+    #: A heading that the claims take their subject from, so that they hold only under it.
+    about: str = ""

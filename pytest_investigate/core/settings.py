@@ -8,8 +8,8 @@ from pytest_investigate.core.seat_settings import SeatSettings
 from pytest_investigate.core.setting_types import Closed, Name, commas, one_or_many
 
 Tier = Literal["deep", "std"]
-Gate = Literal["refuted", "stale", "broken", "regressed", "partial", "unverifiable", "unchecked"]
-GATES: tuple[Gate, ...] = get_args(Gate)
+FailOn = Literal["refuted", "stale", "broken", "regressed", "partial", "unverifiable", "unchecked"]
+FAIL_ON: tuple[FailOn, ...] = get_args(FailOn)
 
 
 class ProbeSettings(Closed):
@@ -26,7 +26,7 @@ class Settings(Closed):
     investigator: Name | None = None
     tier: Tier | None = None
     jobs: Annotated[int, Field(ge=1, le=1000)] = 16
-    fail_on: Annotated[list[Gate], commas] = ["refuted", "stale", "broken", "regressed"]
+    fail_on: Annotated[list[FailOn], commas] = ["refuted", "stale", "broken", "regressed"]
     paths: Annotated[list[Name], one_or_many] = []
     exclude: Annotated[list[Name], one_or_many] = []
     waive: dict[Name, Name] = {}

@@ -1,32 +1,46 @@
 """Leading pytest to the claim files, wherever they are, and to nothing else that it would not collect."""
 
-from collections.abc import Generator
+import inspect
+import os
+from collections.abc import Generator, Iterator, Sequence
 from fnmatch import fnmatch
 from pathlib import Path
 
 import pytest
 
-from pytest_investigate.plugin.discovery import ENTERED, arguments
-from pytest_investigate.plugin.nodes import ClaimFileNode, ClaimItem
-from pytest_investigate.plugin.run import Run
-from pytest_investigate.plugin.schedule import Schedule
+from pytest_investigate.plugin.nodes import FileNode, ItemNode
+from pytest_investigate.plugin.schedule import WorkAhead
+from pytest_investigate.session.session import Session
+
+#: Defaults of ``norecursedirs`` that do not apply to claim files. Coding agents keep notes in dotted folders.
+_ENTERED = (".*", "build", "dist")
+_IGNORED = "pytest did not collect its file, as `collect_ignore`, `norecursedirs` or a plugin left that out."
+_DESELECTED = "A conftest or a plugin deselected it."
+
+
+def arguments(config: pytest.Config) -> list[Path]:
+    """The files and folders that pytest was going to collect."""
+    return [Path(os.path.abspath(config.invocation_params.dir / each.partition("::")[0])) for each in config.args]
 
 
 def _is_passed_over(folder: Path) -> bool:
-    return any(fnmatch(folder.name, pattern) for pattern in ENTERED)
+    return any(fnmatch(folder.name, pattern) for pattern in _ENTERED)
 
 
 class Collection:
-    def __init__(self, run: Run, found: list[Path]) -> None:
-        self._run = run
-        self._files = set(found)
-        self._schedule = Schedule(run)
-        run.config.add_cleanup(self._schedule.close)
+    def __init__(self, config: pytest.Config, session: Session, found: list[Path]) -> None:
+        self._config = config
+        self._session = session
+        self._work_ahead = WorkAhead(config, session.schedule)
+        self._files = dict.fromkeys(found)
+        self._collected: set[Path] = set()
+        self._deselected_by_the_user: set[pytest.Item] = set()
         #: Folders that pytest enters only for the claim files below them.
         self._detours: set[Path] = set()
-        starts = set(arguments(run.config))
+        #: Arguments that the user did not give.
+        self._added: dict[Path, None] = {}
+        starts = set(arguments(config))
         above = {folder for start in starts for folder in start.parents}
-        added: dict[Path, None] = {}
         for path in found:
             way = [*reversed(path.parents), path]
             if reached := [index for index, step in enumerate(way) if step in starts]:
@@ -35,12 +49,12 @@ class Collection:
                 self._detours.update(rest[hidden:])
             else:
                 # A folder and not its files, since pytest lists a folder anew for each file argument.
-                way = [step for step in way if step not in above and step != run.config.rootpath]
-                way = [step for step in way if step.is_relative_to(run.config.rootpath)]
+                way = [step for step in way if step not in above and step != config.rootpath]
+                way = [step for step in way if step.is_relative_to(config.rootpath)]
                 # pytest takes brackets in an argument for a test's parameters.
-                added[way[0] if "[" not in way[0].name else way[0].parent] = None
+                self._added[way[0] if "[" not in way[0].name else way[0].parent] = None
                 self._detours.update(way[:-1])
-        run.config.args.extend(map(str, added))
+        config.args.extend(map(str, self._added))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
@@ -48,15 +62,57 @@ class Collection:
             return False
         return True if collection_path.parent in self._detours and collection_path not in self._files else None
 
-    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-        if file_path not in self._files:
-            return None
-        return ClaimFileNode.from_parent(parent, path=file_path, run=self._run, schedule=self._schedule)
-
     @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-        report = yield
-        if report.skipped and isinstance(item, ClaimItem) and isinstance(report.longrepr, tuple):
-            # Point at the claim, not at the line of ours that raised the skip.
-            report.longrepr = (str(item.reportinfo()[0]), item.claim.line, report.longrepr[2])
-        return report
+    def pytest_collect_file(
+        self, file_path: Path, parent: pytest.Collector
+    ) -> Generator[None, list[pytest.Collector], list[pytest.Collector]]:
+        others = yield
+        if file_path not in self._files:
+            return others
+        self._collected.add(file_path)
+        if file_path in self._added or file_path.parent in self._detours:
+            return [self._node(parent, file_path)]  # Or doctest would run a document that only we led pytest to.
+        return [*others, self._node(parent, file_path)]
+
+    def _node(self, parent: pytest.Collector, path: Path) -> FileNode:
+        return FileNode.from_parent(parent, path=path, run=self._session, start=self._work_ahead.result_of)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(
+        self, session: pytest.Session, items: list[pytest.Item]
+    ) -> Generator[None, None, None]:
+        """What the project's rules for its tests leave out stays in the run, to be counted as NOT CHECKED."""
+        for path in self._files:
+            if path not in self._collected:
+                items += _left_out(list(_items_of(self._node(session, path))), _IGNORED)
+        before = [item for item in items if isinstance(item, ItemNode)]
+        yield
+        gone = self._deselected_by_the_user.union(items)
+        if dropped := [item for item in before if item not in gone]:
+            for name in ("main", "mark"):  # They never saw these, and --deselect, -k or -m may leave them out too.
+                self._config.pluginmanager.get_plugin(name).pytest_collection_modifyitems(  # type: ignore[union-attr]
+                    items=dropped, config=self._config
+                )
+            items += _left_out(dropped, _DESELECTED)
+
+    def pytest_deselected(self, items: Sequence[pytest.Item]) -> None:
+        """pytest itself deselects only what an option tells it to, and only the stack says who is calling."""
+        frame = inspect.currentframe()
+        while frame and frame.f_globals.get("__name__", "").startswith((__name__, "pluggy")):
+            frame = frame.f_back
+        if frame and frame.f_globals.get("__name__", "").startswith("_pytest."):
+            self._deselected_by_the_user.update(items)
+
+
+def _items_of(node: pytest.Collector) -> Iterator[ItemNode]:
+    for child in node.collect():
+        if isinstance(child, ItemNode):
+            yield child
+        elif isinstance(child, pytest.Collector):
+            yield from _items_of(child)
+
+
+def _left_out(nodes: list[ItemNode], why: str) -> list[ItemNode]:
+    for node in nodes:
+        node.left_out = node.left_out or why
+    return nodes

@@ -5,7 +5,7 @@ Workers may be on other machines, so everything travels as plain data and nothin
 
 import json
 import tempfile
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from functools import cache
@@ -15,13 +15,8 @@ import pytest
 from pydantic import TypeAdapter
 
 from pytest_investigate.core.finding import Usage
-from pytest_investigate.core.result import Result, RunError
-from pytest_investigate.plugin.run import Run
-
-
-@cache
-def _parcels() -> TypeAdapter[tuple[list[Result], list[RunError]]]:
-    return TypeAdapter(tuple[list[Result], list[RunError]])
+from pytest_investigate.core.result import ItemResult
+from pytest_investigate.session.session import Session
 
 
 def assigned_items(session: pytest.Session) -> Iterator[pytest.Item]:
@@ -43,29 +38,24 @@ def assigned_items(session: pytest.Session) -> Iterator[pytest.Item]:
 
 
 class Worker:
-    def __init__(self, run: Run) -> None:
-        self._run = run
+    def __init__(self, config: pytest.Config, session: Session) -> None:
+        self._config = config
+        self._session = session
 
-    @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_makereport(self) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-        report = yield
-        run = self._run
-        if run.results or run.errors:
-            # Not pydantic's own JSON, which refuses the half characters that file names and users' JSON can hold.
-            parcel = [[asdict(each) for each in items] for items in (run.results.values(), run.errors)]
-            report.investigate = json.dumps(parcel)  # type: ignore[attr-defined]
-            run.results, run.errors = {}, []
-        return report
+    def deliver(self, result: ItemResult, report: pytest.TestReport) -> None:
+        # Not pydantic's own JSON, which refuses the half characters that file names and users' JSON can hold.
+        report.investigate = json.dumps(asdict(result))  # type: ignore[attr-defined]
 
     def pytest_sessionfinish(self) -> None:
-        self._run.close()
-        output = self._run.config.workeroutput  # type: ignore[attr-defined]
-        output["investigate"] = {"usage": asdict(self._run.usage()), "warnings": self._run.closures()}
+        self._session.close()
+        output = self._config.workeroutput  # type: ignore[attr-defined]
+        output["investigate"] = {"usage": asdict(self._session.usage()), "warnings": self._session.closures()}
 
 
 class Controller:
-    def __init__(self, run: Run) -> None:
-        self._run = run
+    def __init__(self, config: pytest.Config, session: Session) -> None:
+        self._config = config
+        self._session = session
         self._workers = 0
         self._ledger = ""
 
@@ -74,7 +64,7 @@ class Controller:
         """Workers on this machine can count their requests together."""
         if all(spec.popen and not spec.via for spec in specs):
             folder = tempfile.TemporaryDirectory(prefix="investigate-")
-            self._run.config.add_cleanup(folder.cleanup)
+            self._config.add_cleanup(folder.cleanup)
             self._ledger = folder.name
 
     @pytest.hookimpl(optionalhook=True)
@@ -84,25 +74,26 @@ class Controller:
         share = (min(self._workers, count), count)
         self._workers += 1
         node.workerinput.update(
-            investigate_ledger=self._ledger,
-            investigate_run_id=self._run.options.run_id,
-            investigate_share=share,
-            investigate_dist=self._run.config.getoption("dist"),
+            investigate={"ledger": self._ledger, "run_id": self._session.options.run_id, "share": share},
+            investigate_dist=self._config.getoption("dist"),
         )
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if not (parcel := report.__dict__.pop("investigate", None)):
+        if not (sent := report.__dict__.pop("investigate", None)):
             return
-        results, errors = _parcels().validate_python(json.loads(parcel))
-        self._run.errors += errors
-        for result in results:
-            self._run.results[result.id] = result
-            if result.origin == "verified" and result.record and (dossier := self._run.dossiers.get(result.file)):
-                with suppress(OSError):  # The worker has warned, or has a disk of its own.
-                    dossier.project.cache.put(dossier.file.lock_path, result.key, result.record)
+        result = _results().validate_python(json.loads(sent))
+        self._session.add(result)
+        if file := self._session.files.get(result.file):
+            with suppress(OSError):  # The worker has warned, or has a disk of its own.
+                file.keep(result)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
         if output := getattr(node, "workeroutput", {}).pop("investigate", None):
-            self._run.remote_usage.add(Usage(**output["usage"]))
-            self._run.remote_warnings += output["warnings"]
+            self._session.report.usage.add(Usage(**output["usage"]))
+            self._session.report.warnings += output["warnings"]
+
+
+@cache
+def _results() -> TypeAdapter[ItemResult]:
+    return TypeAdapter(ItemResult)

@@ -1,78 +1,52 @@
-"""Turning the flags into a run."""
+"""Turning pytest's flags into a session."""
 
 import os
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
 import pytest
 
 from pytest_investigate.core.errors import UsageError
-from pytest_investigate.core.settings import GATES
+from pytest_investigate.core.flags import PYTEST
+from pytest_investigate.core.options import options_of
 from pytest_investigate.core.text import printable
-from pytest_investigate.plugin.closing import Closing
-from pytest_investigate.plugin.collection import Collection
-from pytest_investigate.plugin.discovery import discover
+from pytest_investigate.plugin.accounting import Accounting
+from pytest_investigate.plugin.collection import Collection, arguments
 from pytest_investigate.plugin.distributed import Controller, Worker
-from pytest_investigate.plugin.run import Run
-from pytest_investigate.report.files import RENDERERS
-from pytest_investigate.sources.recognition import is_claim_file
-from pytest_investigate.verify.model_verifier import ModelVerifier
-from pytest_investigate.verify.project import Options, choose_run_id
-
-_EXCLUSIVE = [
-    ("check", "update"),
-    ("check", "relocate"),
-    ("offline", "refresh"),
-    ("strict", "fail_on"),
-]
+from pytest_investigate.plugin.outcomes import Outcomes
+from pytest_investigate.session.discovery import discover
+from pytest_investigate.session.session import Session
 
 
-def start(config: pytest.Config) -> None:
-    is_worker = hasattr(config, "workerinput")
+def start(config: pytest.Config, given: Mapping[str, Any]) -> None:
+    worker = getattr(config, "workerinput", None)
     try:
-        run = Run(config, _options(config))
-        reports = [] if is_worker else _report_paths(config)
-        found = discover(run)
+        options = options_of(given, PYTEST)
+        if worker:
+            options = replace(options, reports=(), **worker["investigate"])
+        session = Session(options, config.rootpath, config.invocation_params.dir, config.hook)
+        config.add_cleanup(session.close)
+        named = config.args_source is pytest.Config.ArgsSource.ARGS
+        found = discover(session, arguments(config) if named else [config.rootpath], _ignored_by_the_user(config))
     except UsageError as error:
         raise pytest.UsageError(printable(str(error))) from None
-    config.add_cleanup(run.close)
-    plugins: list[object] = [ModelVerifier(), Collection(run, found)]
-    if is_worker:
-        plugins.append(Worker(run))
+    strict = any("unchecked" in root.settings.fail_on for root in session.roots.values())
+    plugins: list[object] = [Collection(config, session, found)]
+    if worker:
+        sender = Worker(config, session)
+        plugins += [sender, Outcomes(sender.deliver, strict=strict)]
     else:
-        plugins += [Closing(run, reports), Controller(run)]
+        outcomes = Outcomes(lambda result, _: session.add(result), strict=strict)
+        plugins += [outcomes, Accounting(config, session, found), Controller(config, session)]
     for plugin in plugins:
         config.pluginmanager.register(plugin, f"investigate-{type(plugin).__name__.lower()}")
 
 
-def _options(config: pytest.Config) -> Options:
-    def given(name: str) -> Any:
-        return getattr(config.option, f"investigate_{name}")
-
-    for first, second in _EXCLUSIVE:
-        if given(first) is not None and given(second) is not None:
-            raise UsageError(f"--investigate-{first} and --investigate-{second.replace('_', '-')} exclude each other")
-    flags = {name: given(name) for name in ("fail_on", "verifier", "tier", "jobs") if given(name) is not None}
-    if given("strict"):
-        flags["fail_on"] = list(GATES)
-    worker = getattr(config, "workerinput", {})
-    return Options(
-        worker.get("investigate_run_id") or choose_run_id(given("run_id")),
-        flags,
-        offline=bool(given("offline")),
-        refresh=bool(given("refresh")),
-        update=bool(given("update") or given("relocate")),
-        relocate=bool(given("relocate")),
-        share=worker.get("investigate_share", (0, 1)),
-        ledger=worker.get("investigate_ledger", ""),
-    )
-
-
-def _report_paths(config: pytest.Config) -> list[Path]:
-    paths = [config.invocation_params.dir / os.path.expanduser(each) for each in config.option.investigate_report or ()]
-    for path in paths:
-        if path.suffix.lower() not in RENDERERS or path.is_dir():
-            raise UsageError(f"--investigate-report: {path.name} must be a file that ends in {', '.join(RENDERERS)}")
-        if path.name.endswith(".lock.json") or is_claim_file(path):
-            raise UsageError(f"--investigate-report: {path.name} holds claims or verdicts, and is not overwritten")
-    return paths
+def _ignored_by_the_user(config: pytest.Config) -> Callable[[Path], bool]:
+    here = config.invocation_params.dir
+    paths = {Path(os.path.abspath(here / each)) for each in config.getoption("ignore") or ()}
+    globs = [os.path.abspath(here / each) for each in config.getoption("ignore_glob") or ()]
+    return lambda path: path in paths or any(fnmatch(str(path), each) for each in globs)

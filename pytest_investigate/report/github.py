@@ -1,7 +1,7 @@
 """Annotations and the step summary on GitHub Actions."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from pytest_investigate.core.result import RunReport
 from pytest_investigate.core.text import cut, printable
@@ -11,11 +11,15 @@ from pytest_investigate.report import markdown, wording
 _SUMMARY_BYTES = 900_000
 
 
+def is_running(environ: Mapping[str, str]) -> bool:
+    return environ.get("GITHUB_ACTIONS") == "true"
+
+
 def annotations(report: RunReport, base: str) -> Iterator[str]:
     for result in report.results:
         if result.outcome == "failed":
             text = "\n".join(f"{label}: {text}" for label, text in wording.details(result))
-            yield _error(base, result.location, result.line, f"{result.id}: {result.reason}", text)
+            yield _error(base, result.location, result.line, f"{result.id}: {wording.headline(result)}", text)
     yield from (_error(base, each.file, each.line, "investigate", each.message) for each in report.errors)
 
 

@@ -25,9 +25,9 @@ def lines(report: RunReport, *, failures_only: bool = False) -> Iterator[str]:
         if not shown:
             continue
         yield from ("", f"## {_text(name)}", "")
-        for (identifier, title, status), group in wording.investigations(results).items():
+        for it, group in wording.investigations(results).items():
             yield from (
-                _text(f"Investigation {identifier} ({status}), {title}. {wording.standing(group)}"),
+                _text(f"Investigation {it.id} ({it.status}), {it.name}. {wording.standing(group)}"),
                 "",
             )
         yield from _table(shown)
@@ -39,7 +39,8 @@ def _table(results: Sequence[Result]) -> Iterator[str]:
     for result in results:
         outcome = "**failed**" if result.outcome == "failed" else result.outcome
         details = "<br>".join(f"*{label}:* {_text(text)}" for label, text in list(wording.details(result))[1:])
-        yield f"| {_text(result.key)} | {outcome} | {_text(result.reason)} | {_text(result.claim)} | {details} |"
+        verdict = _text(wording.headline(result))
+        yield f"| {_text(result.key)} | {outcome} | {verdict} | {_text(result.claim)} | {details} |"
 
 
 def _text(text: str) -> str:

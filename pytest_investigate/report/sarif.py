@@ -47,7 +47,7 @@ def _of_claim(result: Result, base: str) -> dict[str, Any]:
         "stale": result.stale and result.origin != "verified",
     }
     rule = next((name for name, raised in flags.items() if raised), _RULE_OF[result.verdict])
-    text = "\n".join([result.reason, *(f"{label}: {text}" for label, text in wording.details(result))])
+    text = "\n".join([wording.headline(result), *(f"{label}: {text}" for label, text in wording.details(result))])
     level = "error" if result.outcome == "failed" else "note"
     found = _result(rule, level, text, base, result.location, result.line)
     return found | {"partialFingerprints": {"claimId/v1": digest(result.id)}}

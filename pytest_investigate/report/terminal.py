@@ -3,9 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from tabulate import tabulate
-
-from pytest_investigate.core.result import Result, RunReport
+from pytest_investigate.core.flags import Face
+from pytest_investigate.core.result import ItemResult, Reason, Result, RunReport
 from pytest_investigate.core.text import plural, printable, shorten
 from pytest_investigate.report import wording
 
@@ -14,14 +13,33 @@ _FULL_TABLES = 200
 _ROWS_OF_A_LONG_TABLE = 20
 
 
-def failure(result: Result) -> str:
+def one_line(name: str) -> str:
+    """A name that can begin no line of its own."""
+    return printable(name).replace("\n", "\\n")
+
+
+def failure(item: ItemResult, face: Face) -> str:
+    parts = [_failure(result, face) for result in item.results if result.outcome == "failed"]
+    if item.errors:
+        parts.append(printable("\n".join(map(str, item.errors))))
+    return "\n\n".join(parts)
+
+
+def excuse(item: ItemResult) -> str:
+    """Why an item was skipped or xfailed, in one line."""
+    result = item.results[0]
+    why = result.detail if result.reason is Reason.WAIVED else result.note
+    return printable(f"{wording.headline(result)}: {shorten(why, 200)}")
+
+
+def _failure(result: Result, face: Face) -> str:
     # pytest repeats the first line in its short summary.
     lines = [
-        f"{result.reason}: {shorten(result.note or result.claim, 100)}",
+        f"{wording.headline(result)}: {shorten(result.note or result.claim, 100)}",
         f"{result.location}:{result.line}",
         "",
     ]
-    for label, text in [*wording.details(result), ("Next", wording.remedy(result))]:
+    for label, text in [*wording.details(result), ("Next", wording.remedy(result, face))]:
         first, *rest = text.split("\n")
         lines += [f"{label + ':':<10}{first}", *(f"{'|':>9} {line}" for line in rest)] if text else []
     return printable("\n".join(lines))
@@ -36,14 +54,16 @@ def _summary(report: RunReport, width: int, full: bool) -> Iterator[str]:
         outcomes = ", ".join(f"{count:,} {outcome}" for outcome, count in Counter(r.outcome for r in results).items())
         yield f"{name}: {plural(len(results), 'claim')}, {outcomes}"
         groups = wording.investigations(results)
-        for (identifier, title, status), group in groups.items():
-            yield f"Investigation {identifier} ({status}): {shorten(title, 200)}"
+        for it, group in groups.items():
+            yield f"Investigation {it.id} ({it.status}): {shorten(it.name, 200)}"
             yield from _table(group, width, full)
             yield from (wording.standing(group), "")
         if not groups and (table := list(_table(results, width, full))):
             yield from (*table, "")
     yield from (
-        f"Waived: {each.id} ({each.verdict}): {shorten(each.waiver, 300)}" for each in report.results if each.waiver
+        f"Waived: {each.id} ({each.verdict}): {shorten(each.detail, 300)}"
+        for each in report.results
+        if each.reason is Reason.WAIVED
     )
     yield from (f"Warning: {shorten(warning, 1000)}" for warning in report.all_warnings())
     yield from (f"Error: {error}" for error in report.errors)
@@ -72,8 +92,12 @@ def _table(results: Sequence[Result], width: int, full: bool) -> Iterator[str]:
     room = max(width - sum(max(7, *map(len, column)) + 2 for column in zip(*rows, strict=True)), 24)
     for row, each in zip(rows, shown, strict=True):
         row.append(printable(shorten(each.claim, room)))
-    headers = ["#", *["Role"] * bool(shown[0].role), "Verdict", "From", "Outcome", "Claim"]
-    yield from tabulate(rows, headers, disable_numparse=True).split("\n")
+    headers = ["#", "Verdict", "From", "Outcome", "Claim"]
+    if shown[0].role:
+        headers.insert(1, "Role")
+    widths = [max(map(len, column)) for column in zip(headers, *rows, strict=True)]
+    for row in (headers, ["-" * width for width in widths], *rows):
+        yield "  ".join(map(str.ljust, row, widths)).rstrip()
 
 
 def _remark(result: Result) -> str:

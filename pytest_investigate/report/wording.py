@@ -3,10 +3,24 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from pytest_investigate.core.result import Result, RunReport
+from pytest_investigate.core.claim import Group
+from pytest_investigate.core.flags import PYTEST, Face
+from pytest_investigate.core.result import Obstacle, Reason, Result, RunReport
 from pytest_investigate.core.text import plural
 from pytest_investigate.core.verdict import Verdict
 
+_HEADLINES = {
+    Reason.FAULT: "NOT CHECKED (fault)",
+    Reason.RETIRED: "retired",
+    Reason.WAIVED: "{verdict}, waived",
+    Reason.BROKEN: "broken citation",
+    Reason.STALE: "{verdict}, stale",
+    Reason.TRUE_AFTER_ALL: "{verdict}, but {detail}",
+    Reason.UNDERMINES: "{verdict}, undermines the main claim",
+    Reason.KNOWN_TO_UNDERMINE: "{verdict}, undermines the main claim",
+    Reason.KNOWN_FALSE: "{verdict}, {detail}",
+    Reason.REGRESSED: "{verdict}, regressed from {detail}",
+}
 _ROLES = ("main", "alternative_explanation", "artifact_check", "robustness")
 
 
@@ -36,33 +50,46 @@ def details(result: Result) -> Iterator[tuple[str, str]]:
     yield from (("Changed", change) for change in result.changes)
     if result.by:
         yield "By", str(result.by)
-    if result.waiver:
-        yield "Waived", result.waiver
+    if result.reason is Reason.WAIVED:
+        yield "Waived", result.detail
 
 
-def remedy(result: Result) -> str:
-    if result.fault:
-        return "Nothing was stored, so the next run tries this claim again."
-    if result.broken:
-        return "Correct the citation."
-    if result.stale and result.origin != "verified":
-        return "Run pytest --investigate-update with a verifier, and commit the result."
-    if "struck" in result.reason:
-        return "The claim is true now; remove its ~~ marks."
-    if "regressed" in result.reason:
-        return "Mend the code or the claim, or accept the verdict with pytest --investigate-update."
-    if result.verdict is Verdict.REFUTED and not result.role:
-        again = " To have it judged again, clear the Verified cell." * (result.origin == "recorded")
-        return f"Mend the code or the claim, or ~~strike it through~~ if it is known to be false.{again}"
+def headline(result: Result) -> str:
+    """Why the outcome is what it is, in a few words."""
+    if result.reason is Reason.STALE and result.verdict is Verdict.NOT_CHECKED:
+        return "stale"
+    return _HEADLINES.get(result.reason, "{verdict}").format(verdict=result.verdict, detail=result.detail)
+
+
+def remedy(result: Result, face: Face) -> str:
+    """What to do about a failure."""
+    if result.obstacle is Obstacle.NEEDS_PYTEST:
+        return f"Run {PYTEST.command('update')}, and commit the result."
+    if result.obstacle is Obstacle.LEFT_OUT:
+        return "Let that rule pass over claims, list the file under `exclude`, or run investigate check."
+    match result.reason:
+        case Reason.FAULT:
+            return "Nothing was stored, so the next run tries this claim again."
+        case Reason.BROKEN:
+            return "Correct the citation."
+        case Reason.STALE:
+            return f"Run {face.command('update')} with a verifier, and commit the result."
+        case Reason.TRUE_AFTER_ALL:
+            return "The claim is true now; remove its ~~ marks."
+        case Reason.REGRESSED:
+            return f"Mend the code or the claim, or publish the new verdict with {face.command('update')}."
+        case Reason.REFUTED if not result.role:
+            again = " To have it judged again, clear the Verified cell." if result.origin == "recorded" else ""
+            return f"Mend the code or the claim, or ~~strike it through~~ if it is known to be false.{again}"
     return ""
 
 
-def investigations(results: Sequence[Result]) -> dict[tuple[str, str, str], list[Result]]:
+def investigations(results: Sequence[Result]) -> dict[Group, list[Result]]:
     """The claims of each investigation, ordered by role."""
-    groups: dict[tuple[str, str, str], list[Result]] = {}
+    groups: dict[Group, list[Result]] = {}
     for result in results:
-        if result.investigation:
-            groups.setdefault(result.investigation, []).append(result)
+        if result.group:
+            groups.setdefault(result.group, []).append(result)
     return {key: sorted(group, key=lambda result: _ROLES.index(result.role)) for key, group in groups.items()}
 
 

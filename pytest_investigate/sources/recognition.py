@@ -1,18 +1,20 @@
 """Telling our files from the rest of a repository."""
 
-import json
 import re
+from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 
-from pytest_investigate.core.claim import ClaimFile
 from pytest_investigate.core.errors import FormatError
 from pytest_investigate.core.paths import CACHE_FOLDER, GENERATOR
-from pytest_investigate.core.reading import BOM, CLAIM_FILE_LIMIT, read_text
+from pytest_investigate.core.reading import CLAIM_FILE_LIMIT, read_text
+from pytest_investigate.sources.base import ClaimFile
 from pytest_investigate.sources.investigations import notebook as investigations
 from pytest_investigate.sources.investigations.json_text import parse_json
+from pytest_investigate.sources.investigations.source import read_investigations
 from pytest_investigate.sources.tables import evidence, front_matter
-from pytest_investigate.sources.tables.rows import Row
+from pytest_investigate.sources.tables.source import read_evidence
 
+WHAT_IS_ONE = f"One is an {investigations.ALL}, or Markdown with a table headed | {' | '.join(evidence.REQUIRED)} |"
 _REPORT_SUFFIXES = (".json", ".sarif", ".html", ".xml")
 #: How a lock and each kind of report begins.
 _SIGNATURE = re.compile(
@@ -20,9 +22,30 @@ _SIGNATURE = re.compile(
 )
 
 
-def is_claim_file(path: Path) -> bool:
-    """True also for a damaged one, which must fail and not vanish from the run."""
+def may_be_claim_file(name: str) -> bool:
+    """By its path alone."""
+    return name.lower().endswith(evidence.SUFFIXES) or name.rpartition("/")[2] in investigations.NAMES
+
+
+def is_twin(path: Path, found: Container[Path]) -> bool:
+    """Whether a file's claims are those of another that was found."""
+    if path.name == investigations.CURRENT and path.with_name(investigations.ALL) in found:
+        return True
+    return path.is_symlink() and path.resolve() in found
+
+
+def lone_locks(names: Sequence[str]) -> Iterator[str]:
+    """The files that are named like a lock, and have no claim file beside them."""
+    stems = {name.rpartition(".")[0] for name in names if may_be_claim_file(name)}
+    stems |= {stem.replace("current_investigation", "investigations") for stem in stems}
+    return (name for name in names if name.endswith(".lock.json") and name.removesuffix(".lock.json") not in stems)
+
+
+def is_claim_file(path: Path, *, named: bool = False) -> bool:
+    """True also for a damaged one, which must fail and not vanish from the run. ``named`` says that the user did."""
     if path.name in investigations.NAMES:
+        if named:
+            return True
         try:
             shaped = investigations.has_our_shape(parse_json(read_text(path), path.name))
         except FormatError:
@@ -51,8 +74,8 @@ def is_generated(path: Path) -> bool:
 
 def read_claim_file(path: Path) -> ClaimFile:
     if path.name in investigations.NAMES:
-        return investigations.read_investigations(path)
-    return evidence.read_evidence(path)
+        return read_investigations(path)
+    return read_evidence(path)
 
 
 def may_hold_verdicts(path: str) -> bool:
@@ -79,28 +102,3 @@ def without_verdicts(path: str, text: str) -> str | None:
         for index in extent:
             document.lines[index] = "\n"
     return "".join(document.lines)
-
-
-def same_but_for_verdicts(before: ClaimFile, now: ClaimFile) -> bool:
-    """Whether two readings of a file differ only where an update writes."""
-    return [*map(_authored, before.sources.items())] == [*map(_authored, now.sources.items())]
-
-
-def _authored(source: tuple[Path, str]) -> object:
-    path, text = source
-    if path.name in investigations.NAMES:
-        published = ("status", "confidence", "supporting_evidence", "counter_evidence")
-
-        def drop(fields: dict[str, object]) -> dict[str, object]:
-            return {key: value for key, value in fields.items() if key not in published or "confidence" not in fields}
-
-        return json.loads(text.removeprefix(BOM), object_hook=drop)
-    document = evidence.parse(text, path.name)
-    lines: dict[int, object] = {index: line.strip() for index, line in enumerate(document.lines) if line.strip()}
-    for table in document.tables:
-        ours = {table.columns.get(name) for name in (evidence.VERIFIED, evidence.NOTE)}
-        for index in table.lines:
-            lines[index] = [
-                cell for at, cell in enumerate(Row(document.lines[index], table.width).cells) if at not in ours
-            ]
-    return [line for index, line in lines.items() if not any(index in each for each in document.sections)]

@@ -5,7 +5,6 @@ import threading
 from contextlib import suppress
 from functools import cached_property
 
-from pytest_investigate.core.citation import parse_citation
 from pytest_investigate.core.claim import Claim
 from pytest_investigate.core.errors import Refused
 from pytest_investigate.core.finding import Attribution
@@ -13,10 +12,10 @@ from pytest_investigate.core.record import Record
 from pytest_investigate.core.text import decode
 from pytest_investigate.footprint import fingerprints
 from pytest_investigate.repository.places import resolve
-from pytest_investigate.repository.tree import Snapshot
-from pytest_investigate.sources.tables.evidence import load_evidence
+from pytest_investigate.repository.tree import Repository, Snapshot
+from pytest_investigate.sources.base import ClaimFile
+from pytest_investigate.sources.tables.source import load_evidence
 from pytest_investigate.verify.evidence import Evidence
-from pytest_investigate.verify.project import Dossier
 
 
 def _words(claim: Claim) -> tuple[str, ...]:
@@ -27,9 +26,9 @@ def _words(claim: Claim) -> tuple[str, ...]:
 class Baseline:
     """What each row of one file cited at the commit that last changed its words."""
 
-    def __init__(self, dossier: Dossier) -> None:
-        self._dossier = dossier
-        self._repository = dossier.project.repository
+    def __init__(self, file: ClaimFile, repository: Repository) -> None:
+        self._file = file
+        self._repository = repository
         self._snapshots: dict[str, Snapshot] = {}
         self._lock = threading.Lock()
 
@@ -43,10 +42,10 @@ class Baseline:
 
     @cached_property
     def _commits(self) -> dict[tuple[str, ...], str]:
-        git, file = self._repository.git, self._dossier.file
+        git, file = self._repository.git, self._file
         commits: dict[tuple[str, ...], str] = {}
         open_rows = {_words(claim) for claim in file.claims}
-        for commit, path in git.versions(self._dossier.path):
+        for commit, path in git.versions(self._file.relative):
             text = decode(git.content(f"{commit}:{path}") or b"")
             open_rows &= {_words(claim) for claim in load_evidence(file.path, text).claims}
             if not open_rows:
@@ -57,14 +56,14 @@ class Baseline:
     def record(self, claim: Claim) -> Record | None:
         """The recorded verdict as if it had been locked then. None for words that are not committed."""
         with self._lock:
-            if self.unknown or not (commit := self._commits.get(_words(claim))):
+            if not self._file.has_baseline or self.unknown or not (commit := self._commits.get(_words(claim))):
                 return None
             if commit not in self._snapshots:
                 self._snapshots[commit] = Snapshot(self._repository, commit)
         then, evidence = self._snapshots[commit], Evidence()
-        for place in parse_citation(claim.citation, claim.level).places:
+        for place in claim.cited.places:
             with suppress(Refused):
-                if excerpt := resolve(then, place, self._dossier.folder):
+                if excerpt := resolve(then, place, self._file.folder):
                     evidence.excerpts[place] = excerpt
         return Record(
             claim=claim.text,

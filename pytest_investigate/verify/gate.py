@@ -1,62 +1,129 @@
-"""From a verdict to a test outcome."""
+"""From what is known of a claim to its result: the one place that builds one."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
 
 from pytest_investigate.core.claim import Claim
-from pytest_investigate.core.result import Outcome, Result
-from pytest_investigate.core.settings import Gate
+from pytest_investigate.core.record import Record
+from pytest_investigate.core.result import Obstacle, Origin, Outcome, Reason, Result
+from pytest_investigate.core.settings import FailOn
 from pytest_investigate.core.verdict import Verdict
+from pytest_investigate.verify.recall import Recall, State
 
-#: Each verdict's name in ``fail_on``, and its outcome when it is not listed there.
-_LENIENT: dict[Verdict, tuple[Gate, Outcome]] = {
-    Verdict.CONFIRMED_IN_PART: ("partial", "xfailed"),
-    Verdict.REFUTED: ("refuted", "xfailed"),
-    Verdict.UNVERIFIABLE: ("unverifiable", "skipped"),
-    Verdict.NOT_CHECKED: ("unchecked", "skipped"),
+#: Each reason's name in ``fail_on``, and its outcome when that is not listed. With none, the next reason decides.
+_TABLE: dict[Reason, tuple[FailOn | None, Outcome | None]] = {
+    Reason.FAULT: (None, "failed"),
+    Reason.RETIRED: (None, "skipped"),
+    Reason.WAIVED: (None, "xfailed"),
+    Reason.BROKEN: ("broken", None),
+    Reason.STALE: ("stale", None),
+    Reason.TRUE_AFTER_ALL: ("refuted", "xfailed"),
+    Reason.KNOWN_TO_UNDERMINE: (None, "xfailed"),
+    Reason.UNDERMINES: ("refuted", "xfailed"),
+    Reason.KNOWN_FALSE: (None, "xfailed"),
+    Reason.REGRESSED: ("regressed", None),
+    Reason.CONFIRMED: (None, "passed"),
+    Reason.PARTIAL: ("partial", "xfailed"),
+    Reason.REFUTED: ("refuted", "xfailed"),
+    Reason.UNVERIFIABLE: ("unverifiable", "skipped"),
+    Reason.UNCHECKED: ("unchecked", "skipped"),
+}
+_OF_VERDICT = {
+    Verdict.CONFIRMED: Reason.CONFIRMED,
+    Verdict.CONFIRMED_IN_PART: Reason.PARTIAL,
+    Verdict.REFUTED: Reason.REFUTED,
+    Verdict.UNVERIFIABLE: Reason.UNVERIFIABLE,
+    Verdict.NOT_CHECKED: Reason.UNCHECKED,
 }
 
 
-def decide(claim: Claim, result: Result, fail_on: Collection[Gate]) -> tuple[Outcome, str]:
-    """The outcome, and the reason for it in a few words."""
-    if result.fault:
-        return "failed", "NOT CHECKED (fault)"
-    if claim.inquiry and claim.inquiry.investigation.status == "retired":
-        return "skipped", "retired"
-    if result.waiver:
-        return "xfailed", f"{result.verdict}, waived"
-    if result.broken and "broken" in fail_on:
-        return "failed", "broken citation"
-    if result.stale and result.origin != "verified" and "stale" in fail_on:
-        return "failed", "stale" if result.verdict is Verdict.NOT_CHECKED else f"{result.verdict}, stale"
-    alarm: Outcome = "failed" if "refuted" in fail_on else "xfailed"
-    if claim.struck and result.verdict is Verdict.CONFIRMED:
-        return alarm, "CONFIRMED, but struck through"
-    if result.role == "artifact_check" and result.record and result.record.undermines:
-        settled = _is_settled(claim) and claim.recorded is result.verdict
-        return "xfailed" if settled else alarm, f"{result.verdict}, undermines the main claim"
-    if result.verdict is Verdict.REFUTED and (excuse := _expected_refutation(claim)):
-        return "xfailed", f"REFUTED, {excuse}"
-    if result.verdict is Verdict.CONFIRMED:
-        return "passed", result.verdict.value
-    name, outcome = _LENIENT[result.verdict]
-    if name in fail_on:
-        return "failed", result.verdict.value
-    # A rival that weakens is good news, and an artifact check can be worded either way round.
-    if result.regressed_from and "regressed" in fail_on and result.role in ("", "main", "robustness"):
-        return "failed", f"{result.verdict}, regressed from {result.regressed_from}"
-    return outcome, result.verdict.value
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Judgement:
+    """The verdict that a claim has in this run, or what kept it from one."""
+
+    verdict: Verdict = Verdict.NOT_CHECKED
+    note: str
+    origin: Origin = "none"
+    obstacle: Obstacle | None = None
+    record: Record | None = None
+    publishable: bool = False
+    #: The verdict in the lock, if this one is weaker.
+    regressed_from: Verdict | None = None
+    warnings: tuple[str, ...] = ()
 
 
-def _is_settled(claim: Claim) -> bool:
-    return bool(claim.inquiry and claim.inquiry.investigation.status in ("resolved", "saturated"))
+class Gate:
+    """``name`` is how reports name the claim file, and ``waivers`` are keyed by what follows it in a node id."""
+
+    def __init__(self, name: str, fail_on: Collection[FailOn], waivers: Mapping[str, str]) -> None:
+        self.name = name
+        self._fail_on = fail_on
+        self._waivers = waivers
+
+    def decide(self, claim: Claim, recall: Recall, judgement: Judgement) -> Result:
+        outcome, reason, detail = self._outcome(claim, recall, judgement)
+        return Result(
+            id=f"{self.name}::{claim.name}",
+            key=claim.key,
+            file=self.name,
+            location=beside(self.name, claim.beside) if claim.beside else self.name,
+            line=claim.line,
+            claim=claim.text,
+            level=claim.level,
+            citation=claim.citation,
+            words=claim.words,
+            role=claim.role,
+            group=claim.group,
+            verdict=judgement.verdict,
+            note=judgement.note,
+            origin=judgement.origin,
+            kept_by=None,
+            obstacle=judgement.obstacle,
+            stale=recall.state is State.STALE,
+            changes=recall.changes,
+            warnings=judgement.warnings,
+            record=judgement.record,
+            publishable=judgement.publishable,
+            outcome=outcome,
+            reason=reason,
+            detail=detail,
+        )
+
+    def _outcome(self, claim: Claim, recall: Recall, judgement: Judgement) -> tuple[Outcome, Reason, str]:
+        for reason, detail in self._reasons(claim, recall, judgement):
+            name, otherwise = _TABLE[reason]
+            if name in self._fail_on:
+                return "failed", reason, detail
+            if otherwise:
+                return otherwise, reason, detail
+        raise AssertionError("every verdict has an outcome")
+
+    def _reasons(self, claim: Claim, recall: Recall, judgement: Judgement) -> Iterator[tuple[Reason, str]]:
+        """Those that apply, the weightiest first."""
+        expected, verdict = claim.expectation, judgement.verdict
+        if judgement.obstacle is Obstacle.FAULT:
+            yield Reason.FAULT, ""
+        if expected.retired:
+            yield Reason.RETIRED, ""
+        if waiver := self._waivers.get(claim.name):
+            yield Reason.WAIVED, waiver
+        if judgement.obstacle is Obstacle.BROKEN:
+            yield Reason.BROKEN, ""
+        if recall.state is State.STALE and judgement.origin != "verified":
+            yield Reason.STALE, ""
+        if verdict is Verdict.CONFIRMED and expected.must_be_refuted:
+            yield Reason.TRUE_AFTER_ALL, expected.must_be_refuted
+        if judgement.record and judgement.record.undermines and expected.undermining != "nothing":
+            known = expected.undermining == "known" and claim.recorded is verdict
+            yield Reason.KNOWN_TO_UNDERMINE if known else Reason.UNDERMINES, ""
+        if verdict is Verdict.REFUTED and expected.may_be_refuted:
+            yield Reason.KNOWN_FALSE, expected.may_be_refuted
+        fails_anyway = _TABLE[_OF_VERDICT[verdict]][0] in self._fail_on
+        if judgement.regressed_from and not (expected.may_weaken or fails_anyway):
+            yield Reason.REGRESSED, judgement.regressed_from.value
+        yield _OF_VERDICT[verdict], ""
 
 
-def _expected_refutation(claim: Claim) -> str:
-    if not claim.inquiry:
-        return "struck through" if claim.struck else ""
-    if _is_settled(claim) and claim.recorded is Verdict.REFUTED:
-        return f"already recorded in a {claim.inquiry.investigation.status} investigation"
-    return {
-        "alternative_explanation": "a rival ruled out",
-        "artifact_check": "not said to undermine the main claim",
-    }.get(claim.inquiry.hypothesis.role, "")
+def beside(name: str, other: str) -> str:
+    """How reports name a file in the same folder as ``name``."""
+    return name[: name.rfind("/") + 1] + other

@@ -1,64 +1,61 @@
-"""Asking ``pytest_investigate_verify``, and checking what comes back."""
+"""The verifier that asks ``pytest_investigate_verify``, and checks what comes back."""
 
 import inspect
 import traceback
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import pluggy
 
-from pytest_investigate.core.claim import Claim
 from pytest_investigate.core.errors import Fault, InvestigateError, Refused
 from pytest_investigate.core.finding import BUILTIN, Attribution, Finding
+from pytest_investigate.core.footprint import Code
+from pytest_investigate.core.record import Record
 from pytest_investigate.core.text import shorten
 from pytest_investigate.core.verdict import Verdict
-from pytest_investigate.footprint.recorder import Recorder, Workspace
-from pytest_investigate.verify.evidence import Evidence
-from pytest_investigate.verify.project import Dossier
+from pytest_investigate.footprint.recorder import Workspace
+from pytest_investigate.verify.request import Answer, Request
+
+_HOOK = "pytest_investigate_verify"
 
 
-class Case(Workspace):
-    """The workspace that hooks get. Our own verifier finds the rest of what it needs here."""
+class HookVerifier:
+    def __init__(self, hook: pluggy.HookCaller) -> None:
+        self._hook = hook
 
-    def __init__(self, dossier: Dossier, evidence: Evidence, recorder: Recorder) -> None:
-        super().__init__(recorder)
-        self._parts = dossier, evidence, recorder
+    def __call__(self, request: Request) -> Answer | None:
+        if (returned := self._call(request)) is None:
+            return None
+        try:
+            finding = _checked(returned)
+            request.file.check(request.claim, finding, by_model=False)
+        except Refused as refusal:
+            raise Fault(f"the finding of {_HOOK} was refused: {refusal}") from None
+        for each in self._hook.get_hookimpls():  # A hook's verdict rests on the hook too.
+            if code := getattr(inspect.unwrap(each.function), "__code__", None):
+                request.recorder.saw_function(code.co_filename, code.co_firstlineno)
+        return Answer(finding, Attribution(finding.provider, finding.model))
 
-    @staticmethod
-    def unpack(case: "Case") -> tuple[Dossier, Evidence, Recorder]:
-        return case._parts
-
-
-@dataclass(frozen=True)
-class ModelFinding(Finding):
-    by: Attribution = field(kw_only=True)
-
-
-def user_hooks(hook: pluggy.HookCaller) -> list[pluggy.HookImpl]:
-    return [each for each in hook.get_hookimpls() if not each.function.__module__.startswith(__package__ + ".")]
-
-
-def ask(hook: pluggy.HookCaller, claim: Claim, case: Case) -> Finding | None:
-    """Raises a Fault for anything but None or a sound finding."""
-    try:
-        finding = hook(claim=claim, workspace=case)
-    except Fault:
-        raise
-    except InvestigateError as error:
-        raise Fault(f"pytest_investigate_verify failed: {error}") from None
-    except KeyboardInterrupt:
-        raise
-    except BaseException as error:  # pytest.skip() and sys.exit() too: neither is a verdict.
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        where = f"{frame.filename.rpartition('/')[2]}:{frame.lineno}"
-        raise Fault(f"pytest_investigate_verify raised {type(error).__name__} at {where}: {error}") from None
-    try:
-        return None if finding is None else checked(finding, claim)
-    except Refused as refusal:
-        raise Fault(f"the finding of pytest_investigate_verify was refused: {refusal}") from None
+    def _call(self, request: Request) -> object:
+        try:
+            return self._hook(claim=request.claim, workspace=Workspace(request.recorder))
+        except (Fault, KeyboardInterrupt):
+            raise
+        except InvestigateError as error:
+            raise Fault(f"{_HOOK} failed: {error}") from None
+        except BaseException as error:  # pytest.skip() and sys.exit() too: neither is a verdict.
+            frame = traceback.extract_tb(error.__traceback__)[-1]
+            where = f"{frame.filename.rpartition('/')[2]}:{frame.lineno}"
+            raise Fault(f"{_HOOK} raised {type(error).__name__} at {where}: {error}") from None
 
 
-def checked(finding: object, claim: Claim) -> Finding:
+def hook_file(record: Record | None) -> str | None:
+    """The file of the repository whose hook gave a verdict, if one did."""
+    footprint = record.footprint if record else ()
+    return next((each.path for each in footprint if isinstance(each, Code) and each.name.endswith(_HOOK)), None)
+
+
+def _checked(finding: object) -> Finding:
     if not isinstance(finding, Finding):
         raise Refused(f"return a Finding or None, not {shorten(repr(finding), 80)}")
     verdict = Verdict.parse(finding.verdict) if isinstance(finding.verdict, str) else None
@@ -81,28 +78,4 @@ def checked(finding: object, claim: Claim) -> Finding:
     confidence = finding.confidence
     if confidence is not None and not (isinstance(confidence, int | float) and 0 <= confidence <= 1):
         raise Refused(f"`confidence` must be from 0 to 1, not {confidence!r}")
-    if claim.inquiry:
-        check_experiment_ids(claim, [*finding.supporting, *finding.counter])
     return replace(finding, verdict=verdict)
-
-
-def check_experiment_ids(claim: Claim, names: Sequence[str]) -> None:
-    inquiry = claim.inquiry
-    assert inquiry
-    # With no log, the only ids that are known to exist are those that the file already names.
-    named = [*inquiry.hypothesis.supporting_evidence, *inquiry.hypothesis.counter_evidence]
-    named += (
-        [query.result_ref for query in inquiry.investigation.query_bundle if query.result_ref]
-        if inquiry.log is None
-        else []
-    )
-    if unknown := [name for name in names if name not in (inquiry.log or ()) and name not in named]:
-        raise Refused(f"no experiment has the id {unknown[0]!r}")
-
-
-def own_code(dossier: Dossier, hook: pluggy.HookCaller, recorder: Recorder) -> None:
-    """A hook's verdict rests on the hook and the helpers beside it, where these lie in the repository."""
-    for each in user_hooks(hook):
-        code = getattr(inspect.unwrap(each.function), "__code__", None)
-        if code:
-            recorder.saw_function(code.co_filename, code.co_firstlineno)

@@ -1,20 +1,20 @@
-"""The verifier that asks a model. It enters through the same hook as anybody else's."""
+"""The verifier that asks a model."""
 
+from dataclasses import replace
 from functools import cache
-from importlib.resources import files
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, Field, WithJsonSchema
+from pydantic import BaseModel, BeforeValidator, Field, WithJsonSchema, create_model
 
-from pytest_investigate.core.claim import Claim
 from pytest_investigate.core.errors import Refused
 from pytest_investigate.core.finding import Finding
-from pytest_investigate.core.hookspecs import hookimpl
+from pytest_investigate.core.prompts import prompt
 from pytest_investigate.core.verdict import Verdict
-from pytest_investigate.models.loop import Task, Tool
+from pytest_investigate.models.loop import Models, Task, Tool
+from pytest_investigate.models.seats import Seat
 from pytest_investigate.repository.display import Display
 from pytest_investigate.verify.briefing import brief
-from pytest_investigate.verify.hooks import Case, ModelFinding, check_experiment_ids
+from pytest_investigate.verify.request import Answer, Request
 from pytest_investigate.verify.tools import Toolbox
 
 _TURNS = 12
@@ -37,50 +37,35 @@ class Submission(BaseModel):
     quotes: list[str] = Field([], description="Exact passages of the evidence.")
 
 
-class Adjudication(Submission):
-    """Give your verdict on the claim. This ends the work."""
-
-    confidence: Annotated[float, Field(ge=0, le=1)] | None = None
-    supporting: list[str] = Field([], description="Experiment ids.")
-    counter: list[str] = Field([], description="Experiment ids.")
-    undermines: bool | None = None
-
-
 @cache
-def _prompt(*names: str) -> str:
-    return "".join((files(__package__) / "prompts" / f"{name}.md").read_text("utf-8") for name in names)
+def _submission(more: type[BaseModel] | None) -> type[Submission]:
+    if more is None:
+        return Submission
+    return create_model("Submission", __base__=(more, Submission), __doc__=Submission.__doc__)  # type: ignore[arg-type]
 
 
 class ModelVerifier:
-    @hookimpl(trylast=True)
-    def pytest_investigate_verify(self, claim: Claim, workspace: Case) -> Finding | None:
-        dossier, evidence, recorder = Case.unpack(workspace)
-        if dossier.seat is None:
-            return None
+    def __init__(self, models: Models, seat: Seat) -> None:
+        self._models = models
+        self._seat = seat
 
-        def make_task() -> Task[Submission]:
+    def __call__(self, request: Request) -> Answer:
+        def make_task() -> Task[Finding]:
             display = Display()
-            submit = Tool(
-                "submit_verdict",
-                Adjudication if claim.inquiry else Submission,
-                lambda submission: _accepted(submission, claim, display),
-            )
-            system = _prompt("verifier", "adjudicator") if claim.inquiry else _prompt("verifier")
-            opening = brief(dossier, claim, evidence, display)
-            return Task(system, opening, Toolbox(recorder, display).tools, submit, _TURNS)
+            arguments = _submission(request.file.verdict_fields)
+            submit = Tool("submit_verdict", arguments, lambda submission: _accepted(submission, request, display))
+            system = prompt(__package__, "prompts/verifier") + request.file.instructions
+            return Task(system, brief(request, display), Toolbox(request.recorder, display).tools, submit, _TURNS)
 
-        submission, by = dossier.project.models.perform(dossier.seat, make_task)
-        return ModelFinding(**dict(submission), provider=by.provider, model=by.model, by=by)
+        return Answer(*self._models.perform(self._seat, make_task))
 
 
-def _accepted(submission: Submission, claim: Claim, display: Display) -> Submission:
+def _accepted(submission: Submission, request: Request, display: Display) -> Finding:
     quotes = display.checked_quotes(submission.quotes)
     if not quotes and submission.verdict is not Verdict.UNVERIFIABLE:
         raise Refused(f"{submission.verdict} needs at least one quote from the evidence")
     if not submission.note.strip():
         raise Refused("the note is empty; give the deciding fact")
-    if isinstance(submission, Adjudication) and claim.inquiry:
-        check_experiment_ids(claim, [*submission.supporting, *submission.counter])
-        if claim.inquiry.hypothesis.role == "artifact_check" and submission.undermines is None:
-            raise Refused("say in `undermines` whether this casts doubt on the main claim")
-    return submission.model_copy(update={"quotes": quotes, "note": submission.note.strip()})
+    finding = replace(Finding(**dict(submission)), quotes=quotes, note=submission.note.strip())
+    request.file.check(request.claim, finding, by_model=True)
+    return finding

@@ -11,16 +11,18 @@ from pydantic import BaseModel, Field
 
 from pytest_investigate.core.errors import Fault, ProbesUnavailable, Refused
 from pytest_investigate.core.files import replace_files
-from pytest_investigate.core.investigation import Investigation, Query
+from pytest_investigate.core.prompts import prompt
 from pytest_investigate.core.text import cut, shorten
-from pytest_investigate.models.loop import Task, Tool
+from pytest_investigate.footprint.recorder import Recorder
+from pytest_investigate.models.loop import Models, Task, Tool
 from pytest_investigate.models.seats import Seat
 from pytest_investigate.repository.display import Display, block
+from pytest_investigate.repository.tree import Repository
+from pytest_investigate.sources.investigations import briefing
+from pytest_investigate.sources.investigations.experiments import ExperimentFiles
+from pytest_investigate.sources.investigations.model import Investigation, Query
 from pytest_investigate.sources.investigations.notebook import Notebook
-from pytest_investigate.verify import briefing
-from pytest_investigate.verify.project import Dossier
 from pytest_investigate.verify.tools import Toolbox, listing
-from pytest_investigate.workflows.standalone import prompt
 
 _TURNS = 20
 #: A script that fails this often has failed.
@@ -45,14 +47,22 @@ def experiment_name(investigation: Investigation, query: Query, taken: Collectio
     stem = query.id if query.id.startswith(investigation.id) else f"{investigation.id}-{query.id}"
     stem = re.sub(r"[^A-Za-z0-9_-]", "_", stem)[:80] + f"-c{investigation.cycle_id + 1}"
     used = {name.casefold() for name in taken}
-    return next(name for n in range(1, len(used) + 2) if (name := stem + f"-{n}" * (n > 1)).casefold() not in used)
+    names = [stem, *(f"{stem}-{number}" for number in range(2, len(used) + 2))]
+    return next(name for name in names if name.casefold() not in used)
 
 
 def run_query(
-    dossier: Dossier, notebook: Notebook, investigation: Investigation, query: Query, name: str, seat: Seat
+    notebook: Notebook,
+    investigation: Investigation,
+    query: Query,
+    name: str,
+    *,
+    path: str,
+    models: Models,
+    seat: Seat,
+    recorder: Recorder,
 ) -> dict[str, Any]:
     """The experiment's record, once its script and output are saved. A Fault leaves the query undone."""
-    project = dossier.project
     script, output = (Path("experiments", name, file) for file in ("analysis.py", "output.txt"))
     runs: list[_Run] = []
 
@@ -60,7 +70,7 @@ def run_query(
         source = analysis.script.rstrip() + "\n"
         try:
             # From the command line, so that nothing is written until there is a result to go with it.
-            printed = project.prober.execute(f"python -c {shlex.quote(source)}")
+            printed = recorder.prober.execute(f"python -c {shlex.quote(source)}")
             runs.append(_Run(source, printed, printed.exit_code == 0 and bool(printed.strip())))
         except ProbesUnavailable:
             raise
@@ -73,16 +83,16 @@ def run_query(
     def make_task() -> Task[_Run]:
         runs.clear()
         display = Display()
-        opening = _opening(dossier, notebook, investigation, query, display)
+        opening = _opening(recorder.repository, path, notebook, investigation, query, display)
         return Task(
-            prompt("analyst"),
+            prompt(__package__, "prompts/analyst"),
             opening,
-            Toolbox(project.recorder(), display).tools,
+            Toolbox(recorder, display).tools,
             Tool("submit_analysis", Analysis, run),
             _TURNS,
         )
 
-    last, by = project.models.perform(seat, make_task)
+    last, by = models.perform(seat, make_task)
     replace_files({notebook.folder / script: last.script, notebook.folder / output: last.output})
     return {
         "experiment_id": name,
@@ -95,24 +105,26 @@ def run_query(
         "artifacts": [output.as_posix()],
         "investigation_id": investigation.id,
         "query_id": query.id,
-        "command": "PYTHONPATH=. " + shlex.join(["python", Path(dossier.folder, script).as_posix()]),
+        "command": "PYTHONPATH=. " + shlex.join(["python", (Path(path).parent / script).as_posix()]),
         "cycle_id": investigation.cycle_id + 1,
         "investigator": {key: value for key in ("provider", "model", "vendor", "route") if (value := getattr(by, key))},
     }
 
 
-def _opening(dossier: Dossier, notebook: Notebook, investigation: Investigation, query: Query, display: Display) -> str:
+def _opening(
+    repository: Repository, path: str, notebook: Notebook, investigation: Investigation, query: Query, display: Display
+) -> str:
     claim = next(each for each in investigation.claims if each.id == query.claim_id)
     parts = [
         f"Phenomenon: {investigation.phenomenon}\nGoal: {investigation.adjudication_goal}",
         block("claim", claim.text, claim.role),
-        block("files", listing(dossier.project.repository.files)),
+        block("files", listing(repository.files)),
     ]
     for earlier in investigation.query_bundle:
         if earlier.id in query.depends_on and (record := (notebook.log or {}).get(earlier.result_ref or "")):
             parts += [
                 f"This query builds on query {earlier.id}:",
-                *briefing.experiment(dossier, record, display, 6000),
+                *briefing.experiment(ExperimentFiles(repository, path), record, display, 6000),
             ]
     parts.append(block("query", f"{query.text}\nExpected effect: {query.expected_effect}", f"{query.id}, {query.role}"))
     return "\n\n".join(parts)

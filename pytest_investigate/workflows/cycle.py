@@ -13,10 +13,12 @@ from filelock import Timeout
 from pytest_investigate.core.errors import Fault, FormatError, InvestigateError, UsageError
 from pytest_investigate.core.files import mutex, replace_files
 from pytest_investigate.core.finding import Attribution, same_vendor_warning
-from pytest_investigate.core.investigation import Investigation, Query
 from pytest_investigate.core.result import RunError, RunReport
 from pytest_investigate.core.text import plural, shorten
 from pytest_investigate.models.seats import Seat
+from pytest_investigate.session.pool import Pool
+from pytest_investigate.session.session import Session
+from pytest_investigate.sources.investigations.model import Investigation, Query
 from pytest_investigate.sources.investigations.notebook import (
     CURRENT,
     LOCK,
@@ -25,18 +27,17 @@ from pytest_investigate.sources.investigations.notebook import (
     append_to_log,
     read_notebook,
 )
-from pytest_investigate.verify.pool import Pool
-from pytest_investigate.verify.project import Dossier, Project
 from pytest_investigate.workflows.analyst import experiment_name, run_query
-from pytest_investigate.workflows.publish import publish
-from pytest_investigate.workflows.standalone import Plugins, Say, choose_seats, judge_all
+from pytest_investigate.workflows.roles import Say, choose_seats, progress
 
 _UNFINISHED = ("pending", "running")
 
 
 class Cycle:
-    def __init__(self, project: Project, path: Path, name: str, wanted: str | None, say: Say) -> None:
-        self._project, self._path, self._name, self._say = project, path, name, say
+    def __init__(self, session: Session, path: Path, wanted: str | None, say: Say) -> None:
+        self._session, self._path, self._say = session, path, say
+        self._root = session.root(path.parent)
+        self._name = name = session.name_of(path)
         self._notebook = self._read()
         self._id = wanted or self._notebook.active or ""
         if self._id not in self._notebook.entries:
@@ -44,24 +45,24 @@ class Cycle:
             raise UsageError(f"{what} in {name}; choose from: {', '.join(self._notebook.entries) or 'none'}")
         if self._investigation.status == "retired":
             raise UsageError(f"investigation {self._id} is retired; set its status to active to run it")
-        self._report = RunReport(project.options.run_id)
+        self._report = session.report
         self._investigators: list[Attribution] = []
-        self.a_query_failed = False
+        #: Unlike the errors that are reported on the way, these do not keep the cycle open.
+        self._failed_queries: list[RunError] = []
 
     @property
     def _investigation(self) -> Investigation:
         return self._notebook.entries[self._id][0].investigation
 
     def run(self) -> RunReport:
-        investigator, verifier = choose_seats(self._project)
-        plugins = Plugins(self._project)
+        investigator, verifier = choose_seats(self._root.seats, self._root.settings, self._session.options.run_id)
         self._check_start()
         try:
             with mutex(self._path.parent, f"cycle {self._id}").acquire(blocking=False):
                 number = self._investigation.cycle_id + 1
                 self._say(f"Cycle {number} of {self._id}: investigator {investigator}, verifier {verifier}")
                 self._run_queries(investigator)
-                self._judge(verifier, plugins)
+                self._judge(verifier)
                 if self._report.errors or any(result.fault for result in self._report.results):
                     self._report.advice.append(
                         f"the cycle is not complete; to resume, run: investigate cycle {self._id}"
@@ -70,10 +71,8 @@ class Cycle:
                     self._advance(number)
         except Timeout:
             raise UsageError(f"a cycle of {self._id} is already running") from None
-        self._report.usage = self._project.models.budget.usage()
-        self._report.warnings += self._project.models.closures()
-        plugins.hook.pytest_investigate_finalize(results=self._report.results, tally=self._report.tally)
-        return self._report
+        self._report.errors += self._failed_queries
+        return self._session.finish()
 
     def _read(self) -> Notebook:
         notebook = read_notebook(self._path)
@@ -82,7 +81,7 @@ class Cycle:
         return notebook
 
     def _check_start(self) -> None:
-        if problems := Dossier(self._project, self._path, self._name).file.problems:
+        if problems := self._session.open(self._path).file.problems:
             raise FormatError(*problems)
         if overruled := self._notebook.overruled():
             raise UsageError(overruled[0])
@@ -126,8 +125,10 @@ class Cycle:
 
     def _run_queries(self, seat: Seat) -> None:
         self._adopt_finished()
-        dossier = Dossier(self._project, self._path, self._name)
-        pool, jobs = Pool(self._project.settings.jobs), self._project.settings.jobs
+        root = self._root
+        pool, jobs = Pool(root.settings.jobs), root.settings.jobs
+        path = self._path.relative_to(root.path).as_posix()
+        analyse = partial(run_query, path=path, models=root.models, seat=seat)
         running: dict[Future[dict[str, Any]], Query] = {}
         started: set[str] = set()
         names = {path.name for path in self._path.parent.glob("experiments/*")} | set(self._notebook.log or ())
@@ -137,7 +138,9 @@ class Cycle:
                     started.add(query.id)
                     names.add(name := experiment_name(self._investigation, query, names))
                     self._move(query, "running", query.text)
-                    work = partial(run_query, dossier, self._notebook, self._investigation, query, name, seat)
+                    work = partial(
+                        analyse, self._notebook, self._investigation, query, name, recorder=root.new_recorder()
+                    )
                     running[pool.submit(work)] = query
                 if not running:
                     return
@@ -190,29 +193,22 @@ class Cycle:
         status = "done" if record["status"] == "success" else "failed"
         self._move(query, status, record["summary"], record, record["experiment_id"])
         if status == "failed":
-            self.a_query_failed = True
-            self._report.warnings.append(f"Query {query.id} failed; see {record['artifacts'][0]}.")
+            self._failed_queries.append(RunError(f"Query {query.id} failed; see {record['artifacts'][0]}."))
 
-    def _judge(self, seat: Seat, plugins: Plugins) -> None:
-        self._project.look_again()
-        dossier = Dossier(self._project, self._path, self._name)
-        dossier.seat = seat
-        claims = [
-            claim for claim in dossier.file.claims if claim.inquiry and claim.inquiry.investigation.id == self._id
-        ]
-        self._say(f"Judging {plural(len(claims), 'claim')}")
-        results = {}
-        for result in judge_all(dossier, claims, plugins):
-            results[result.key] = result
-            self._say(f"      {result.key}: {result.reason}. {shorten(result.note, 300)}")
+    def _judge(self, seat: Seat) -> None:
+        self._root.look_again()
+        self._session.open(self._path).seat = seat
+        items = [item for item in self._session.items(self._path) if item.name.startswith(f"{self._id}::")]
+        self._say(f"Judging {plural(len(items), 'claim')}")
+        for done in self._session.run(items):
+            [result] = done.results
+            self._say(f"      {progress(result)}")
             if result.by and (warning := same_vendor_warning(self._investigators, result.by)):
                 self._report.warnings.append(warning)
-        self._report.results = [results[claim.key] for claim in claims]
-        self._report.written = [dossier.beside(path.name) for path in publish(dossier, results.values())]
+        self._session.publish()
 
     def _advance(self, number: int) -> None:
         with mutex(self._path.with_name(LOCK)):
             replace_files(texts := self._read().made_current(self._id))
         self._set({("cycle_id",): number})
-        folder = self._name[: self._name.rfind("/") + 1]
-        self._report.written = list(dict.fromkeys([*self._report.written, *(folder + path.name for path in texts)]))
+        self._report.written = list(dict.fromkeys([*self._report.written, *map(self._session.name_of, texts)]))

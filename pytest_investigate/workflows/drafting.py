@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Collection
 from pathlib import Path
 from urllib.parse import quote
 
@@ -13,7 +14,7 @@ from pytest_investigate.core.text import redact, split_lines, squeeze
 from pytest_investigate.core.verdict import Verdict
 from pytest_investigate.sources.tables import evidence, front_matter
 from pytest_investigate.sources.tables.rows import format_table
-from pytest_investigate.verify.project import Project
+from pytest_investigate.sources.tables.writer import with_blank_line
 from pytest_investigate.workflows.intake import Brief
 from pytest_investigate.workflows.investigator import Answer, Draft
 
@@ -21,7 +22,9 @@ from pytest_investigate.workflows.investigator import Answer, Draft
 _CELL_OUTPUT = 300
 
 
-def draft_files(project: Project, brief: Brief, answer: Answer, by: Attribution) -> dict[Path, str]:
+def draft_files(
+    brief: Brief, answer: Answer, by: Attribution, *, root: Path, run_id: str, secrets: Collection[str]
+) -> dict[Path, str]:
     """The fixtures, and last the evidence file that cites them."""
     texts: dict[Path, str] = {}
     rows = [
@@ -46,11 +49,10 @@ def draft_files(project: Project, brief: Brief, answer: Answer, by: Attribution)
     document = evidence.parse(brief.existing, brief.out.name)
     at = document.sections[0].start if document.sections else len(document.lines)
     head, tail = "".join(document.lines[:at]), "".join(document.lines[at:])
-    if head:
-        head += newline * (not head.endswith(("\n", "\r"))) + newline * bool(document.lines[at - 1].strip())
-    added = redact(newline.join(body), project.seats.secrets)
+    head = with_blank_line(head, newline)
+    added = redact(newline.join(body), secrets)
     lines = split_lines(head + added + newline * (2 if tail else 1) + tail)
-    matter = _front_matter(project, brief, by, front_matter.read(lines, brief.out.name))
+    matter = _front_matter(brief, by, front_matter.read(lines, brief.out.name), root, run_id, secrets)
     texts[brief.out] = "".join(front_matter.write(lines, matter, newline))
     return texts
 
@@ -65,9 +67,10 @@ def _citation(brief: Brief, number: int, draft: Draft, texts: dict[Path, str]) -
     parts = [code(place) for place in draft.places]
     for probe, output in draft.probes:
         if probe.is_test:
-            parts += [code(probe.command)] * (code(probe.command) not in parts)
+            if code(probe.command) not in parts:
+                parts.append(code(probe.command))
         elif brief.fixtures:
-            names = (f"{brief.out.stem}-{number}{f'-{n}' * (n > 1)}{FIXTURE_SUFFIX}" for n in range(1, 10_000))
+            names = (f"{brief.out.stem}-{number}{f'-{n}' if n > 1 else ''}{FIXTURE_SUFFIX}" for n in range(1, 10_000))
             path = next(
                 each for name in names if (each := brief.fixtures / name) not in texts and not os.path.lexists(each)
             )
@@ -87,19 +90,23 @@ def _inline(probe: Probe, output: Output) -> str:
 
 
 def _front_matter(
-    project: Project, brief: Brief, by: Attribution, old: front_matter.FrontMatter | None
+    brief: Brief,
+    by: Attribution,
+    old: front_matter.FrontMatter | None,
+    root: Path,
+    run_id: str,
+    secrets: Collection[str],
 ) -> front_matter.FrontMatter:
     old = old or front_matter.FrontMatter()
     context = [old.context] if isinstance(old.context, str) else old.context or []
     earlier = [*old.earlier_investigators, old.investigator]
-    fixtures = brief.fixtures and brief.fixtures.resolve().relative_to(project.repository.root).as_posix()
+    fixtures = brief.fixtures and brief.fixtures.resolve().relative_to(root).as_posix()
     return front_matter.FrontMatter(
-        question=old.question or redact(brief.question, project.seats.secrets),
+        question=old.question or redact(brief.question, secrets),
         context=list(dict.fromkeys([*context, *brief.context])) or None,
-        access="\n\n".join(dict.fromkeys(filter(None, [old.access, redact(brief.access, project.seats.secrets)])))
-        or None,
+        access="\n\n".join(dict.fromkeys(filter(None, [old.access, redact(brief.access, secrets)]))) or None,
         fixtures=fixtures or old.fixtures,
         investigator=by,
         earlier_investigators=[each for each in dict.fromkeys(earlier) if each and each != by],
-        run_id=project.options.run_id,
+        run_id=run_id,
     )

@@ -16,6 +16,7 @@ from pytest_investigate.core.text import bare, split_lines
 from pytest_investigate.core.verdict import Level, Verdict
 from pytest_investigate.sources.tables import evidence, front_matter
 from pytest_investigate.sources.tables.rows import Row, format_table, is_delimiter, lay_out
+from pytest_investigate.sources.tables.source import load_evidence
 from pytest_investigate.workflows.intake import check_markdown_path
 
 _HEADERS = {
@@ -84,7 +85,7 @@ def import_tables(document: Path, out: Path, columns: Mapping[str, str | None], 
         tables = "".join(f"\n  {each}" for each in seen) or " It has no table."
         raise UsageError(f"{document.name} has no claims to import; see --claim-column and --citation-column.{tables}")
     text = "\n".join(body) + "\n"
-    if problems := evidence.load_evidence(out, text).problems:
+    if problems := load_evidence(out, text).problems:
         raise FormatError(*problems)
     replace_files({out: text})
     return imported

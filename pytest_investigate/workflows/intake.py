@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,12 +11,12 @@ from pytest_investigate.core.paths import is_secret
 from pytest_investigate.core.reading import BOM, read_text
 from pytest_investigate.core.text import split_lines
 from pytest_investigate.models.seats import Seat
+from pytest_investigate.repository.tree import Repository
 from pytest_investigate.sources.recognition import is_claim_file
 from pytest_investigate.sources.tables import evidence
 from pytest_investigate.sources.tables.rows import lay_out
+from pytest_investigate.sources.tables.source import read_evidence
 from pytest_investigate.store.lock import read_lock
-from pytest_investigate.verify.project import Project
-from pytest_investigate.workflows.standalone import choose_seats
 
 BUNDLE_LIMIT = 1_000_000
 _TOO_MUCH = f"the question, context and access guidance come to more than {BUNDLE_LIMIT:,} characters; pass less"
@@ -48,14 +49,14 @@ class Brief:
     verifier: Seat
 
 
-def intake(project: Project, question: Question) -> Brief:
+def intake(repository: Repository, question: Question, choose_seats: Callable[[], tuple[Seat, Seat]]) -> Brief:
     if not question.text.strip():
         raise UsageError("the question is blank")
     existing, first_number = check_output(question.out)
-    if project.repository.git.ignores(str(question.out)):
+    if repository.git.ignores(str(question.out)):
         raise UsageError(f"--out: git ignores {question.out}, so pytest would never find it")
     if question.fixtures:
-        _check_fixtures(project, question.fixtures, question.out)
+        _check_fixtures(repository, question.fixtures, question.out)
     access = question.access or ""
     if os.path.isfile(access):
         access = _read(Path(access), "--access")
@@ -65,13 +66,15 @@ def intake(project: Project, question: Question) -> Brief:
         raise UsageError(f"--access: {access} is a folder; give a file, or the guidance itself")
     context, size = {}, len(question.text) + len(access)
     for path in (each for given in question.context for each in _context_files(given)):
-        name = path.relative_to(project.root).as_posix() if path.is_relative_to(project.root) else path.name
-        context[name + "'" * (name in context)] = text = _read(path, "--context")
+        name = path.relative_to(repository.root).as_posix() if path.is_relative_to(repository.root) else path.name
+        while name in context:
+            name += "'"
+        context[name] = text = _read(path, "--context")
         if (size := size + len(text)) > BUNDLE_LIMIT:
             break
     if size > BUNDLE_LIMIT:
         raise UsageError(_TOO_MUCH)
-    seats = choose_seats(project)
+    seats = choose_seats()
     return Brief(
         question.text.strip(),
         question.out,
@@ -109,25 +112,25 @@ def check_output(out: Path) -> tuple[str, int]:
             return "", max(numbers, default=0) + 1
         if not is_claim_file(out):
             raise UsageError(f"--out: {out} exists and is not an evidence file, so it is not overwritten")
-        file = evidence.read_evidence(out)
+        file = read_evidence(out)
         if file.problems:
             raise FormatError(*file.problems)
-        if unclosed := lay_out(split_lines(file.sources[out])).unclosed:
+        if unclosed := lay_out(split_lines(file.texts[out])).unclosed:
             raise FormatError(Problem(out.name, unclosed[0] + 1, "this fence or comment is never closed"))
     except FormatError as error:
         raise UsageError(f"--out: mend these first:\n{error}") from None
-    return file.sources[out], max(numbers + [int(claim.id) for claim in file.claims]) + 1
+    return file.texts[out], max(numbers + [int(claim.id) for claim in file.claims]) + 1
 
 
-def _check_fixtures(project: Project, fixtures: Path, out: Path) -> None:
+def _check_fixtures(repository: Repository, fixtures: Path, out: Path) -> None:
     real = Path(os.path.realpath(fixtures))
     if any(real.is_relative_to(os.path.realpath(each)) for each in (out, evidence.lock_path_of(out))):
         raise UsageError(f"--fixtures: {fixtures} is the output file or its lock; name a folder")
     if os.path.lexists(fixtures) and not real.is_dir():
         raise UsageError(f"--fixtures: {fixtures} is a file; name a folder")
-    if not real.is_relative_to(project.repository.root):
-        raise UsageError(f"--fixtures: {fixtures} is outside the root {project.root}, where no citation can point")
-    if project.repository.git.ignores(str(real / "claim-1.probe.txt")):
+    if not real.is_relative_to(repository.root):
+        raise UsageError(f"--fixtures: {fixtures} is outside the root {repository.root}, where no citation can point")
+    if repository.git.ignores(str(real / "claim-1.probe.txt")):
         raise UsageError(f"--fixtures: git ignores {fixtures}, so citations of it would be broken")
     check_writable(real / "claim-1", "--fixtures")
 

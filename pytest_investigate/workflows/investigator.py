@@ -1,5 +1,6 @@
 """The second step of ``ask``: a model gathers evidence, and code checks every citation that it offers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -10,15 +11,16 @@ from pytest_investigate.core.errors import Fault, Refused
 from pytest_investigate.core.finding import Attribution
 from pytest_investigate.core.markup import code_spans
 from pytest_investigate.core.probe import Output, Probe, reproduces
+from pytest_investigate.core.prompts import prompt
 from pytest_investigate.core.text import shorten, squeeze
 from pytest_investigate.core.verdict import Level
-from pytest_investigate.models.loop import Task, Tool
+from pytest_investigate.footprint.recorder import Recorder
+from pytest_investigate.models.loop import Models, Task, Tool
 from pytest_investigate.repository.display import Display, block
 from pytest_investigate.repository.places import resolve
-from pytest_investigate.verify.project import Project
 from pytest_investigate.verify.tools import Toolbox, listing
 from pytest_investigate.workflows.intake import Brief
-from pytest_investigate.workflows.standalone import Say, narrated, prompt
+from pytest_investigate.workflows.roles import Say, narrated
 
 _TURNS = 40
 
@@ -60,24 +62,34 @@ class Answer:
     not_checked: list[str]
 
 
-def investigate(project: Project, brief: Brief, say: Say) -> tuple[Answer, Attribution]:
+def investigate(
+    models: Models, new_recorder: Callable[[], Recorder], brief: Brief, say: Say
+) -> tuple[Answer, Attribution]:
     parts = [block("context", text, name) for name, text in brief.context.items()]
-    parts += [block("guidance", brief.access, "on how to reach the evidence")] * bool(brief.access)
-    parts += [block("files", listing(project.repository.files)), block("question", brief.question)]
+    if brief.access:
+        parts.append(block("guidance", brief.access, "on how to reach the evidence"))
+    parts += [block("files", listing(new_recorder().repository.files)), block("question", brief.question)]
 
     def make_task() -> Task[Answer]:
-        toolbox = Toolbox(project.recorder(), Display())
-        submit = Tool("submit_claims", Offer, lambda offer: _accepted(project, offer, toolbox.ran))
-        return Task(prompt("investigator"), "\n\n".join(parts), narrated(toolbox.tools, say), submit, _TURNS)
+        recorder = new_recorder()
+        toolbox = Toolbox(recorder, Display())
+        submit = Tool("submit_claims", Offer, lambda offer: _accepted(recorder, offer, toolbox.ran))
+        return Task(
+            prompt(__package__, "prompts/investigator"),
+            "\n\n".join(parts),
+            narrated(toolbox.tools, say),
+            submit,
+            _TURNS,
+        )
 
-    return project.models.perform(brief.investigator, make_task)
+    return models.perform(brief.investigator, make_task)
 
 
-def _accepted(project: Project, offer: Offer, ran: dict[str, Output]) -> Answer:
+def _accepted(recorder: Recorder, offer: Offer, ran: dict[str, Output]) -> Answer:
     drafts, objections = [], []
     for number, offered in enumerate(offer.claims, 1):
         try:
-            drafts.append(_draft(project, offered, ran))
+            drafts.append(_draft(recorder, offered, ran))
         except (Refused, Fault) as objection:
             objections.append(f"claim {number}: {objection}")
     if objections:
@@ -85,7 +97,7 @@ def _accepted(project: Project, offer: Offer, ran: dict[str, Output]) -> Answer:
     return Answer(offer.answer.strip(), drafts, [each for each in offer.not_checked if each.strip()])
 
 
-def _draft(project: Project, offered: OfferedClaim, ran: dict[str, Output]) -> Draft:
+def _draft(recorder: Recorder, offered: OfferedClaim, ran: dict[str, Output]) -> Draft:
     citation = parse_citation(offered.citation, Level.RUNTIME_TESTED)
     probes = [probe for probe in citation.probes if offered.level is Level.RUNTIME_TESTED or not probe.is_test]
     if probes and offered.level is not Level.RUNTIME_TESTED:
@@ -98,21 +110,21 @@ def _draft(project: Project, offered: OfferedClaim, ran: dict[str, Output]) -> D
             raise Refused("a runtime-tested claim cites a probe that you ran, as `command` → `output`")
     cited = []
     for place in places:
-        if excerpt := resolve(project.repository, place, ""):
+        if excerpt := resolve(recorder.repository, place, ""):
             cited.append(f"{excerpt.source.path}::{place.symbol}" if place.symbol else str(excerpt))
     if not cited and not probes:
         raise Refused(f"the citation {shorten(offered.citation, 80)!r} names no file of the repository")
     if own := self_check(offered.claim, offered.level):
-        _output(project, own, ran)
+        _output(recorder, own, ran)
     text = offered.claim.strip() if "`" in offered.claim else squeeze(offered.claim)
-    probe_runs = [(probe, _output(project, probe, ran)) for probe in probes]
+    probe_runs = [(probe, _output(recorder, probe, ran)) for probe in probes]
     return Draft(text, offered.level, offered.load_bearing, list(dict.fromkeys(cited)), probe_runs)
 
 
-def _output(project: Project, probe: Probe, ran: dict[str, Output]) -> Output:
+def _output(recorder: Recorder, probe: Probe, ran: dict[str, Output]) -> Output:
     name = f"the probe `{shorten(probe.command, 120)}`"
     if probe.is_test:  # Its timings vary, so the probe tool cannot have run it.
-        if (output := project.prober.run_test(probe.command)).exit_code:
+        if (output := recorder.prober.run_test(probe.command)).exit_code:
             raise Refused(f"{name} fails")
         return output
     if probe.command not in ran:

@@ -14,7 +14,7 @@ def test_an_update_writes_two_cells_the_section_and_the_lock(site):
     site.run("--update", "--investigate-run-id=r1")
     head, section = site.read("real.md").split("\r\n<!-- investigate:summary:start -->\r\n")
     assert head == before.replace("|  |  |", "| CONFIRMED | a \\| b |")
-    assert section.startswith("## Verification summary\r\n\r\nRun r1, 20")
+    assert section.startswith("## Verification summary\r\n\r\nVerifier: ")
     assert (
         "Verifier: acme/rules, 1 claim.\r\n\r\n"
         "Tally: confirmed=1; confirmed in part=0; refuted=0; unverifiable=0; not checked=1.\r\n" in section
@@ -123,3 +123,11 @@ def test_finalize_refuses_a_verdict_that_was_given_to_other_words(site):
     site.run("--update")
     site.edit("facts.md", "3%", "4%")
     assert "no runtime attribution" in site.command("finalize", "facts.md").out
+
+
+def test_the_summary_of_the_first_release_is_current_whichever_run_it_names(site):
+    site.evidence()
+    site.hook()
+    site.run("--update")
+    site.edit("facts.md", "Verifier: ", "Run 854c418b, 2026-12-25. Verifier: ")
+    assert site.run("--check").code == 0

@@ -3,6 +3,8 @@
 import contextlib
 import io
 import json
+import re
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -12,6 +14,7 @@ from dataclasses import dataclass
 import yaml
 
 from pytest_investigate import cli
+from pytest_investigate.core import flags
 
 HEADER = "| Claim # | Claim | Level | Citation | Verified | Verification note |\n|---|---|---|---|---|---|\n"
 SHOP = """\
@@ -115,6 +118,16 @@ class Site:
         assert old in self.read(name)
         self.write({name: self.read(name).replace(old, new)})
 
+    def undated_files(self):
+        return {name: re.sub(rb"\d{4}-\d\d-\d\d(T[^\"]*)?", b"", content) for name, content in self.files().items()}
+
+    def restore(self, files):
+        """Go back to what `files()` gave, with nothing cached."""
+        for name in self.files().keys() - files.keys():
+            (self.path / name).unlink()
+        shutil.rmtree(self.path / ".investigate_cache", ignore_errors=True)
+        self.write(files)
+
     def files(self):
         """Everything that the user would commit."""
         paths = (path for path in self.path.rglob("*") if path.is_file())
@@ -167,6 +180,12 @@ class Site:
         assert "INTERNALERROR" not in out
         return Ran(result.ret, out, json.loads(self._report.read_text()) if self._report.exists() else None)
 
+    def check(self, *arguments):
+        """`investigate check`, with its report."""
+        self._report.unlink(missing_ok=True)
+        ran = self.command("check", f"--report={self._report}", *arguments)
+        return Ran(ran.code, ran.out, json.loads(self._report.read_text()) if self._report.exists() else None)
+
     def command(self, *arguments):
         with contextlib.redirect_stdout(io.StringIO()) as out, contextlib.redirect_stderr(out):
             try:
@@ -176,11 +195,12 @@ class Site:
         return Ran(code, out.getvalue())
 
     def spawn(self, module, *arguments):
-        command = [sys.executable, "-c", _WITH_CTRL_C, module, *map(_spelled_out, arguments)]
+        command = [sys.executable, "-c", _WITH_CTRL_C, module]
+        command += map(_spelled_out, arguments) if module == "pytest" else arguments
         return subprocess.Popen(command, cwd=self.path, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
 
 
 def _spelled_out(argument):
-    ours = ("update", "check", "relocate", "offline", "refresh", "strict", "fail-on", "jobs", "report")
-    is_ours = argument.removeprefix("--").partition("=")[0] in ours and argument.startswith("--")
+    argument = "--check" if argument == "--locked" else argument
+    is_ours = argument.removeprefix("--").partition("=")[0] in flags.NAMES and argument.startswith("--")
     return "--investigate-" + argument[2:] if is_ours else argument

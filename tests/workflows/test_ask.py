@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from pytest_investigate.sources.tables.evidence import read_evidence
+from pytest_investigate.sources.tables.source import read_evidence
 from support.model_server import Reply, call, error, verdict
 from support.site import row, wait_until
 
@@ -60,7 +60,7 @@ def test_from_a_question_to_a_verified_file(site, seats):
         "# What is the fee?\n\nThree per cent.\n",
         "## Not checked\n\n- Taxes.\n",
         "| NOT CHECKED |",
-        "Run r1, ",
+        "Run r1. ",
     ):
         assert part in text
     assert "Investigator: a/mock-20261201. Verifier: b/mock-20261201, 2 claims." in text
@@ -130,7 +130,8 @@ def test_the_models_words_stay_text(site, seats):
     assert site.command("ask", words, "--out", "a.md", "--access", words + "\n---\n| a\n").code == 0
     file = read_evidence(site.path / "a.md")
     assert file.problems == []
-    assert [(claim.text, claim.struck) for claim in file.claims] == [(words, False)]
+    assert [claim.text for claim in file.claims] == [words]
+    assert not file.claims[0].expectation.may_be_refuted
     assert "<script>" not in site.read("a.md").partition("\n---\n\n")[2]
 
 
@@ -206,7 +207,7 @@ def test_hooks_come_from_entry_points_and_not_from_conftests(site, seats):
     assert "Verifier: plug/m" in site.read("evidence/fee.md")
 
 
-@pytest.mark.parametrize("step", ["intake", "investigate", "judge_all", "publish", "finalize"])
+@pytest.mark.parametrize("step", ["intake", "investigate", "Session.run", "Session.publish", "finalize"])
 def test_ctrl_c_at_each_step_leaves_valid_files(site, seats, monkeypatch, step):
     def interrupt(*arguments, **options):
         raise KeyboardInterrupt

@@ -1,6 +1,6 @@
 import pytest
 
-from pytest_investigate.sources.tables.evidence import read_evidence
+from pytest_investigate.sources.tables.source import read_evidence
 
 IMPORT = ("import", "audit.md", "--out", "facts.md")
 

@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from pytest_investigate.core.investigation import Hypothesis, Investigation, Query
 from pytest_investigate.core.reading import complaint, dotted
 from pytest_investigate.sources.investigations.json_text import Location
+from pytest_investigate.sources.investigations.model import Hypothesis, Investigation, Query
 
 Complaint = tuple[Location, str]
 Model = TypeVar("Model", bound=BaseModel)

@@ -9,21 +9,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from pytest_investigate.core.claim import Claim, ClaimFile
 from pytest_investigate.core.errors import FormatError, Problem
-from pytest_investigate.core.investigation import (
-    VERDICT_OF,
-    Experiment,
-    Inquiry,
-    Investigation,
-    Investigations,
-    Query,
-)
 from pytest_investigate.core.reading import BOM, MEGABYTE, dotted, newline_of, read_text
 from pytest_investigate.core.text import split_lines
-from pytest_investigate.core.verdict import Level
 from pytest_investigate.sources.investigations import checks
 from pytest_investigate.sources.investigations.json_text import JsonText, Location, parse_json
+from pytest_investigate.sources.investigations.model import (
+    Experiment,
+    Investigation,
+    Investigations,
+)
 
 ALL, CURRENT = NAMES = ("investigations.json", "current_investigation.json")
 LOG = "experiments.jsonl"
@@ -94,7 +89,8 @@ class Notebook:
                 tied = counts.cycle_id == other.cycle_id
                 known = _statements(counts)
                 lost = [key[1] for key in _statements(other) if key not in known]
-                lost += [f"the status {other.status}"] * (tied and other.status != counts.status)
+                if tied and other.status != counts.status:
+                    lost.append(f"the status {other.status}")
                 if lost:
                     notices.append(
                         f"{counts.id} is read from {winner.document.file}, which lacks what {loser.document.file} "
@@ -230,42 +226,3 @@ def append_to_log(folder: Path, record: Mapping[str, Any]) -> None:
         if stream.write(line) < len(line):
             stream.truncate(len(data))
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), LOG)
-
-
-def read_investigations(path: Path) -> ClaimFile:
-    return claim_file_of(read_notebook(path), path)
-
-
-def claim_file_of(notebook: Notebook, path: Path) -> ClaimFile:
-    answers: dict[tuple[str | None, str | None], list[str]] = defaultdict(list)
-    for experiment in (notebook.log or {}).values():
-        answers[experiment.investigation_id, experiment.query_id].append(experiment.experiment_id)
-    claims = [claim for entry, *_ in notebook.entries.values() for claim in _claims(notebook, entry, path, answers)]
-    sources = {notebook.folder / name: document.text for name, document in notebook.documents.items()}
-    return ClaimFile(path, notebook.folder / LOCK, claims, notebook.problems, sources, warnings=notebook.overruled())
-
-
-def _claims(
-    notebook: Notebook, entry: Entry, path: Path, answers: Mapping[tuple[str | None, str | None], list[str]]
-) -> Iterator[Claim]:
-    investigation = entry.investigation
-    queries: dict[str, list[Query]] = defaultdict(list)
-    for query in investigation.query_bundle:
-        queries[query.claim_id].append(query)
-    main = [each for each in investigation.claims if each.role == "main"]
-    for index, hypothesis in enumerate(investigation.claims):
-        own = queries[hypothesis.id]
-        named = [*hypothesis.supporting_evidence, *hypothesis.counter_evidence]
-        for query in own:
-            named += [query.result_ref or "", *answers[investigation.id, query.id], *answers[None, query.id]]
-        bearing = sorted({name for name in named if name in (notebook.log or ())})
-        yield Claim(
-            hypothesis.id,
-            hypothesis.text,
-            Level.SOURCE_VERIFIED if notebook.log is None else Level.RUNTIME_TESTED,
-            "",
-            line=entry.document.line((*entry.at, "claims", index)),
-            beside="" if entry.document.file == path.name else entry.document.file,
-            recorded=VERDICT_OF[hypothesis.status],
-            inquiry=Inquiry(notebook.folder, investigation, hypothesis, main, own, notebook.log, bearing),
-        )

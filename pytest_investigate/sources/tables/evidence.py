@@ -4,20 +4,20 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pytest_investigate.core.claim import Claim, ClaimFile
-from pytest_investigate.core.errors import FormatError, Problem
+from pytest_investigate.core.claim import Claim, Expectation
+from pytest_investigate.core.errors import Problem
 from pytest_investigate.core.markup import unescape, unescape_prose
-from pytest_investigate.core.reading import read_text
 from pytest_investigate.core.text import bare, shorten, split_lines
 from pytest_investigate.core.verdict import Level, Verdict
-from pytest_investigate.sources.tables import front_matter
-from pytest_investigate.sources.tables import summary as section
+from pytest_investigate.sources.tables import front_matter, summary
 from pytest_investigate.sources.tables.rows import Row, is_delimiter, lay_out
 
 NUMBER, CLAIM, LEVEL, CITATION, VERIFIED = REQUIRED = ("Claim #", "Claim", "Level", "Citation", "Verified")
 NOTE = "Verification note"
 SUFFIXES = (".md", ".markdown")
 ROW_LIMIT = 50_000
+STRUCK = Expectation(may_be_refuted="struck through", must_be_refuted="struck through")
+_EXPECTED = Expectation()
 
 _COLUMNS = {bare(name): name for name in (*REQUIRED, NOTE)}
 _STRUCK = re.compile(r"[*_]*(?:~~((?:(?!~~).)+)~~|<(del|s)>(.+)</\2>)[*_]*(\.?)", re.DOTALL)
@@ -75,7 +75,7 @@ def parse(text: str, name: str) -> Document:
     document = Document(name, split_lines(text))
     lines = document.lines
     layout = lay_out(lines, front_matter.extent(lines))
-    document.sections, document.problems = section.find(lines, layout.quoted, name)
+    document.sections, document.problems = summary.find(lines, layout.quoted, name)
     for run in layout.runs:
         is_table = len(run) > 1 and is_delimiter(lines[run[1]])
         if _is_header(lines[run[0]]):
@@ -95,7 +95,7 @@ def parse(text: str, name: str) -> Document:
     if document.is_ours:
         for index, line in enumerate(lines):
             outside = line[0] in "<>" and not any(index in generated for generated in document.sections)
-            if outside and section.CONFLICT.match(line) and index not in layout.quoted:
+            if outside and summary.CONFLICT.match(line) and index not in layout.quoted:
                 document.complain(index, "a merge conflict is unresolved; keep one side of it")
                 break
     return document
@@ -177,36 +177,10 @@ def _read_row(document: Document, table: ClaimTable, index: int, access: str) ->
         unescape_prose(text),
         known_level,
         citation,
+        name=f"claim-{int(digits[1])}",
         line=index + 1,
-        struck=bool(struck),
+        expectation=STRUCK if struck else _EXPECTED,
         recorded=verdict,
         recorded_note=unescape(cells[table.columns[NOTE]]) if NOTE in table.columns else "",
         access=access,
     )
-
-
-def read_evidence(path: Path) -> ClaimFile:
-    try:
-        return load_evidence(path, read_text(path))
-    except FormatError as error:
-        return ClaimFile(path, lock_path_of(path), problems=error.problems)
-
-
-def load_evidence(path: Path, text: str) -> ClaimFile:
-    document = parse(text, path.name)
-    try:
-        matter = front_matter.read(document.lines, path.name) or front_matter.FrontMatter()
-    except FormatError as error:
-        matter = front_matter.FrontMatter()
-        document.problems += error.problems
-    claims = read_claims(document, matter.access or "")
-    if not claims and not document.problems:
-        if document.tables:
-            document.complain(document.tables[0].lines[0], "the claim table has no rows; add a claim")
-        else:
-            header = " | ".join(REQUIRED)
-            message = f"no claim table can be read; restore its header (| {header} |), or delete the "
-            document.complain(0, message + "file's lock, `investigate` front matter and summary markers")
-    problems = sorted(document.problems, key=lambda problem: problem.line)
-    investigators = [each for each in (*matter.earlier_investigators, matter.investigator) if each]
-    return ClaimFile(path, lock_path_of(path), claims, problems, {path: text}, investigators, matter.run_id or "")

@@ -2,15 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
-from pytest_investigate.core.claim import ClaimFile
 from pytest_investigate.core.errors import Problem
 from pytest_investigate.core.finding import same_vendor_warning
 from pytest_investigate.core.markup import escape
 from pytest_investigate.core.record import Record
 from pytest_investigate.core.text import plural
 from pytest_investigate.core.verdict import Tally
+from pytest_investigate.sources.base import ClaimFile
 
 START = "<!-- investigate:summary:start -->"
 END = "<!-- investigate:summary:end -->"
@@ -18,6 +18,7 @@ MARKER = re.compile(
     r"\ufeff?\s*<!--\s*(?:investigate:summary|keelson:generated:investigate-verification-summary)"
     r":(start|end)\s*-->\s*"
 )
+_RUN = re.compile(r"^Run .*?\. (?=Investigator: |Verifier: )")
 CONFLICT = re.compile(r"(?:<{7}|>{7})(?:\s|$)")
 
 
@@ -42,12 +43,9 @@ def find(lines: Sequence[str], quoted: Collection[int], file: str) -> tuple[list
 
 
 def render(records: Collection[Record], file: ClaimFile, tally: Tally) -> list[str]:
-    """The section follows from the lock alone, so a run that learned nothing leaves it as it is."""
+    """It names no run but the one that wrote the claims, so that branches which each verify one can merge."""
     sentences = []
-    if records:
-        latest = max(records, key=lambda record: record.at)
-        sentences.append(f"Run {latest.run_id}, {latest.at[:10]}.")
-    elif file.run_id:
+    if file.run_id:
         sentences.append(f"Run {file.run_id}.")
     if file.investigators:
         sentences.append(f"Investigator: {'; '.join(map(str, file.investigators))}.")
@@ -58,3 +56,12 @@ def render(records: Collection[Record], file: ClaimFile, tally: Tally) -> list[s
     for warning in sorted({same_vendor_warning(file.investigators, record.by) for record in records} - {""}):
         lines += [f"Warning: {escape(warning)}", ""]
     return [*lines, str(tally), END]
+
+
+def says_the_same(old: Iterable[str], new: Iterable[str]) -> bool:
+    """Formatters put blank lines around the markers, and release 0.1 named the latest run. Neither is news."""
+
+    def content(lines: Iterable[str]) -> list[str]:
+        return [_RUN.sub("", line.strip()) for line in lines if line.strip()]
+
+    return content(old) == content(new)

@@ -6,12 +6,14 @@ from pytest_investigate.core.claim import Claim
 from pytest_investigate.core.markup import escape
 from pytest_investigate.core.reading import newline_of
 from pytest_investigate.core.record import Record
+from pytest_investigate.core.text import split_lines
 from pytest_investigate.sources.tables.evidence import CITATION, NOTE, VERIFIED, ClaimTable, parse
 from pytest_investigate.sources.tables.rows import Row
+from pytest_investigate.sources.tables.summary import says_the_same
 
 
 def with_verdicts(
-    text: str, verdicts: Mapping[Claim, Record], summary: Sequence[str], *, relocate: bool = False
+    text: str, verdicts: Mapping[Claim, Record], summary: Sequence[str] | None, *, relocate: bool = False
 ) -> str:
     """``text`` with the verdict cells of these claims, and the generated section, brought up to date."""
     document = parse(text, "")
@@ -32,6 +34,8 @@ def with_verdicts(
                 cells[table.columns[CITATION]] = record.citation
             if cells:
                 lines[index] = Row(lines[index], table.width).replacing(cells)
+    if summary is None:
+        return "".join(lines)
     return _with_summary(lines, document.sections, summary, newline_of(text))
 
 
@@ -44,14 +48,19 @@ def _add_note_column(lines: list[str], table: ClaimTable) -> None:
 
 def _with_summary(lines: list[str], sections: list[range], summary: Sequence[str], newline: str) -> str:
     if not sections:
-        gap = newline * (not lines[-1].endswith(("\n", "\r"))) + newline * bool(lines[-1].strip())
-        return "".join(lines) + gap + newline.join(summary) + newline
+        return with_blank_line("".join(lines), newline) + newline.join(summary) + newline
     first, *others = sections
     for duplicate in reversed(others):
         del lines[duplicate.start : duplicate.stop]
     old = lines[first.start : first.stop]
-    # Formatters put blank lines around the markers; that is no reason to write again.
-    if [line.strip() for line in old if line.strip()] != [line for line in summary if line]:
+    if not says_the_same(old, summary):
         ending = old[-1][len(old[-1].rstrip("\r\n")) :]
         lines[first.start : first.stop] = [newline.join(summary) + ending]
     return "".join(lines)
+
+
+def with_blank_line(text: str, newline: str) -> str:
+    """``text``, ending in a blank line unless it is empty."""
+    if text and not text.endswith(("\n", "\r")):
+        text += newline
+    return text + newline if text and split_lines(text)[-1].strip() else text

@@ -5,8 +5,8 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from pytest_investigate.core.investigation import Investigations
-from pytest_investigate.sources.investigations.notebook import read_investigations
+from pytest_investigate.sources.investigations.model import Investigations
+from pytest_investigate.sources.investigations.source import read_investigations
 from support.research import claim, everything, experiment, investigation, query
 
 

@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 
 from pytest_investigate.core.verdict import Level, Verdict
-from pytest_investigate.sources.tables.evidence import load_evidence, parse, read_evidence
+from pytest_investigate.sources.tables.evidence import parse
+from pytest_investigate.sources.tables.source import load_evidence, read_evidence
 from support.site import HEADER, row
 
 
@@ -22,7 +23,7 @@ def test_columns_are_found_by_header():
     assert claim.id == "7"
     assert claim.text == "Wrong."
     assert claim.citation == "`a|b` and c|d"
-    assert claim.struck
+    assert claim.expectation.may_be_refuted
     assert claim.level == Level.SOURCE_VERIFIED
     assert claim.recorded == Verdict.CONFIRMED_IN_PART
 

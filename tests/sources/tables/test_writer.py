@@ -13,14 +13,14 @@ from pytest_investigate.core.markup import code, escape_prose
 from pytest_investigate.core.probe import says_something
 from pytest_investigate.core.record import Record
 from pytest_investigate.core.verdict import Level, Tally, Verdict
-from pytest_investigate.sources.tables import summary as section
-from pytest_investigate.sources.tables.evidence import load_evidence
+from pytest_investigate.sources.tables import summary
 from pytest_investigate.sources.tables.rows import format_row
+from pytest_investigate.sources.tables.source import load_evidence
 from pytest_investigate.sources.tables.writer import with_verdicts
 from support.site import HEADER, row
 
 PIECES = ["|", "\\|", "\\", "\n", "\r\n", "`", "``", " ", "<br>", "<b>", "</code>", "&amp;", "&#10;", "*", "_", "~~"]
-PIECES += ["![a](b)", "$", "é", "x", "\t", "\u2028", " → ", section.START, section.END]
+PIECES += ["![a](b)", "$", "é", "x", "\t", "\u2028", " → ", summary.START, summary.END]
 hostile = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=12).map("".join)
 SHAPES = {
     "plain": HEADER + row(1) + row(2),
@@ -45,7 +45,7 @@ def published(text, note):
         run_id="r",
         at="2026-01-01",
     )
-    return with_verdicts(text, {claim: record}, section.render([record], file, Tally.of([record.verdict])))
+    return with_verdicts(text, {claim: record}, summary.render([record], file, Tally.of([record.verdict])))
 
 
 def rendered_cells(text):
@@ -97,7 +97,7 @@ def test_a_claim_reads_back_and_is_never_struck_by_accident(words):
     text = HEADER + format_row(["1", escape_prose(f"~~{words}~~"), "documented", "a.py", "", ""]) + "\n"
     [claim] = load_evidence(Path("facts.md"), text).claims
     assert claim.text == f"~~{words}~~"
-    assert not claim.struck
+    assert not claim.expectation.may_be_refuted
     assert all(token.type in ("text", "code_inline") or token.content == "<br>" for token in rendered_cells(text)[1])
 
 
@@ -110,14 +110,14 @@ def test_nothing_else_changes_by_a_byte():
         + "\nEnd\t\n"
     )
     after = published(before, "why")
-    assert after.startswith(before.replace("NOT CHECKED   | |", "REFUTED       | why |") + "\n" + section.START)
+    assert after.startswith(before.replace("NOT CHECKED   | |", "REFUTED       | why |") + "\n" + summary.START)
 
 
 @pytest.mark.parametrize("name", ["investigate:summary", "keelson:generated:investigate-verification-summary"])
 def test_the_section_is_replaced_where_it_stands(name):
     old = f"<!-- {name}:start -->\n<<<<<<< a\nTally: x\n=======\nTally: y\n>>>>>>> b\n<!-- {name}:end -->\n"
     text = published(old + "\n" + SHAPES["plain"], "why")
-    assert text.startswith(section.START + "\n## Verification summary\n")
+    assert text.startswith(summary.START + "\n## Verification summary\n")
     assert text.count("Tally:") == 1
     assert "keelson" not in text
     assert "<<<" not in text

@@ -1,0 +1,45 @@
+"""The ``investigate`` command. Each subcommand has a module, which imports its workflow only when it runs."""
+
+import argparse
+import io
+import sys
+from collections.abc import Sequence
+
+from pytest_investigate.cli import ask, check, cycle, finalize, importing
+from pytest_investigate.core.errors import FormatError, InvestigateError, UsageError
+from pytest_investigate.core.text import printable
+
+_COMMANDS = (check, ask, importing, cycle, finalize)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    options = _parser().parse_args(arguments)
+    try:
+        return int(options.run(options))
+    except (InvestigateError, OSError) as error:
+        print(printable(f"investigate: {error}"), file=sys.stderr)
+        return 2 if isinstance(error, UsageError | FormatError) else 1
+    except KeyboardInterrupt:
+        print("investigate: interrupted; what was finished is saved", file=sys.stderr)
+        return 130
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="investigate",
+        description="Check what your documents say against the code. Start with: investigate check",
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for command in _COMMANDS:
+        each = commands.add_parser(
+            command.NAME,
+            help=command.SUMMARY,
+            description=command.DESCRIPTION,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+        command.add_arguments(each)
+        each.set_defaults(run=command.run)
+    return parser

@@ -1,0 +1,79 @@
+"""``investigate check``: the run that pytest would make, without pytest."""
+
+import argparse
+import shutil
+import sys
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+from pytest_investigate.cli.common import SEATS, say, session_of, summarize
+from pytest_investigate.core import flags
+from pytest_investigate.core.config import find_root
+from pytest_investigate.core.options import options_of
+from pytest_investigate.core.result import ItemResult
+from pytest_investigate.core.text import printable, shorten
+from pytest_investigate.report import github, terminal
+from pytest_investigate.session.selection import select
+
+NAME = "check"
+SUMMARY = "check documents and claims against the code"
+DESCRIPTION = """\
+The same run as `pytest --investigate -m claim`, in a repository of any language. It imports none
+of the project's tests, conftests or pytest settings.
+
+Exit code: 0, or 1 if something fails, or 2 for bad usage.
+"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = SEATS
+    parser.add_argument("targets", nargs="*", metavar="PATH|NODE-ID", help="default: the whole project")
+    for name, text in flags.SWITCHES.items():
+        parser.add_argument(flags.COMMAND.flag(name), dest=name, action="store_true", default=None, help=text)
+    for name, (metavar, text) in flags.VALUES.items():
+        parser.add_argument(flags.COMMAND.flag(name), dest=name, metavar=metavar, help=text)
+    parser.add_argument("--report", action="append", metavar="FILE", help=flags.REPORT)
+    parser.add_argument("-v", "--verbose", action="store_true", help="list every claim, however many there are")
+
+
+def run(given: argparse.Namespace) -> int:
+    options = options_of(vars(given), flags.COMMAND)
+    with session_of(options, find_root(Path.cwd(), Path.cwd())) as session:
+        items = select(session, given.targets)
+        say(session.heading())
+        _show_progress(session.run(items), len(items))
+        report = session.finish()
+    for item in report.items:
+        if item.outcome == "failed":
+            print(f"\nFAILED {terminal.one_line(item.id)}\n{terminal.failure(item, flags.COMMAND)}")
+    print()
+    if github.is_running(options.environ):
+        for line in github.annotations(report, session.base()):
+            print(line)
+    code = summarize(report, verbose=given.verbose)
+    counts = Counter(item.outcome for item in report.items)
+    print(", ".join(f"{counts[each]:,} {each}" for each in ("failed", "passed", "skipped", "xfailed") if counts[each]))
+    return code
+
+
+def _show_progress(results: Iterable[ItemResult], total: int) -> None:
+    """Runs through the results. On a terminal, one line says how far that has come."""
+
+    def show(text: str) -> None:
+        if _is_terminal():
+            width = max(shutil.get_terminal_size().columns - 1, 20)
+            print(f"\r{shorten(printable(text), width):{width}}\r", end="", file=sys.stderr, flush=True)
+
+    failed = 0
+    try:
+        show(f"[0/{total}]")
+        for count, result in enumerate(results, 1):
+            failed += result.outcome == "failed"
+            show(f"[{count}/{total}] {failed} failed; {result.id}")
+    finally:
+        show("")
+
+
+def _is_terminal() -> bool:
+    return sys.stderr.isatty()

@@ -1,0 +1,45 @@
+"""The flags that pytest and ``investigate check`` share. Every pytest run imports this, so it imports nothing."""
+
+SWITCHES = {
+    "update": "publish: write the verdicts, the generated section and the lock file",
+    "check": "fail if an update would change a file",
+    "relocate": "update, and also rewrite citations whose code has moved",
+    "offline": "ask no model and no hook: stored verdicts and built-in checks only",
+    "refresh": "ignore stored verdicts",
+    "strict": "fail on everything that can be made to fail",
+}
+VALUES = {
+    "fail-on": (
+        "LIST",
+        "what fails a claim, of: refuted, stale, broken, regressed (these four by default), partial, "
+        "unverifiable, unchecked",
+    ),
+    "verifier": ("SEAT", "claude, grok, gpt or a seat of investigate.yaml; default: one that has its key"),
+    "tier": ("deep|std", "which of the seat's models to use; default: std"),
+    "run-id": ("ID", "names the run, and decides which seat is picked; default: random"),
+    "jobs": ("N", "claims verified at once; default: 16"),
+}
+REPORT = "write a .json, .md, .sarif or .html report; repeatable"
+NAMES = (*SWITCHES, *VALUES, "report")
+
+
+class Face:
+    """How the user began the run, so that advice names commands which they can type."""
+
+    def __init__(self, *, is_pytest: bool) -> None:
+        self.is_pytest = is_pytest
+
+    def flag(self, name: str) -> str:
+        if self.is_pytest:
+            return f"--investigate-{name}"
+        return "--locked" if name == "check" else f"--{name}"
+
+    def command(self, name: str = "") -> str:
+        """The command line with one flag, or with none."""
+        if self.is_pytest:
+            return f"pytest {self.flag(name)}" if name else "pytest --investigate"
+        return f"investigate check {self.flag(name)}" if name else "investigate check"
+
+
+PYTEST = Face(is_pytest=True)
+COMMAND = Face(is_pytest=False)

@@ -1,0 +1,196 @@
+"""An investigation file as a source of claims."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field
+
+from pytest_investigate.core.claim import Claim, Expectation, Group
+from pytest_investigate.core.errors import Refused
+from pytest_investigate.core.finding import Finding
+from pytest_investigate.core.footprint import Absent, Dependency, Logged
+from pytest_investigate.core.prompts import prompt
+from pytest_investigate.core.reading import BOM
+from pytest_investigate.core.record import Record
+from pytest_investigate.core.text import shorten
+from pytest_investigate.core.verdict import Level, Verdict
+from pytest_investigate.repository.display import Display
+from pytest_investigate.repository.places import Excerpt
+from pytest_investigate.repository.tree import Repository
+from pytest_investigate.sources.base import ClaimFile, Publication
+from pytest_investigate.sources.investigations import briefing
+from pytest_investigate.sources.investigations.experiments import ExperimentFiles, logged
+from pytest_investigate.sources.investigations.model import STATUS_OF, VERDICT_OF, Inquiry, Query
+from pytest_investigate.sources.investigations.notebook import LOCK, Entry, Notebook, read_notebook
+
+_PUBLISHED = ("status", "confidence", "supporting_evidence", "counter_evidence")
+_MAY_BE_REFUTED = {
+    "alternative_explanation": "a rival ruled out",
+    "artifact_check": "not said to undermine the main claim",
+}
+
+
+class _Adjudication(BaseModel):
+    confidence: Annotated[float, Field(ge=0, le=1)] | None = None
+    supporting: list[str] = Field([], description="Experiment ids.")
+    counter: list[str] = Field([], description="Experiment ids.")
+    undermines: bool | None = None
+
+
+@dataclass(eq=False)
+class InvestigationFile(ClaimFile):
+    inquiries: dict[str, Inquiry] = field(default_factory=dict)
+
+    verdict_fields = _Adjudication
+
+    @property
+    def instructions(self) -> str:
+        return prompt(__package__, "adjudicator")
+
+    def reread(self) -> "InvestigationFile":
+        return read_investigations(self.path)
+
+    def brief(self, claim: Claim, repository: Repository, display: Display) -> Iterable[str]:
+        return briefing.investigation(ExperimentFiles(repository, self.relative), self.inquiries[claim.key], display)
+
+    def rests_on(self, claim: Claim, repository: Repository, finding: Finding | None) -> Iterable[Excerpt | Dependency]:
+        inquiry = self.inquiries[claim.key]
+        if not inquiry.log:
+            return
+        names = {*finding.supporting, *finding.counter} - set(inquiry.bearing) if finding else inquiry.bearing
+        for name in names:
+            yield logged(inquiry.log[name])
+            for path, source in ExperimentFiles(repository, self.relative).of(inquiry.log[name]).items():
+                yield Excerpt(source, None) if source else Absent(path=path)
+
+    def changes(self, claim: Claim, record: Record, repository: Repository) -> Iterable[str]:
+        inquiry = self.inquiries[claim.key]
+        if record.context != claim.context:
+            yield "a query of the claim finished or changed, or its role, phenomenon or goal did"
+        seen = {each.id: each for each in record.footprint if isinstance(each, Logged)}
+        yield from (f"experiment {name} is new evidence" for name in inquiry.bearing if name not in seen)
+        known = {getattr(each, "path", None) for each in record.footprint}
+        for name, then in seen.items():
+            if not (experiment := (inquiry.log or {}).get(name)):
+                yield f"experiment {name} is gone"
+                continue
+            paths = ExperimentFiles(repository, self.relative).of(experiment)
+            yield from (f"experiment {name} now involves {path}" for path in paths if path not in known)
+            if logged(experiment) != then:
+                yield f"experiment {name} changed"
+
+    def check(self, claim: Claim, finding: Finding, *, by_model: bool) -> None:
+        inquiry = self.inquiries[claim.key]
+        known = {*(inquiry.log or ()), *inquiry.hypothesis.supporting_evidence, *inquiry.hypothesis.counter_evidence}
+        if inquiry.log is None:  # Then the only ids that are known to exist are those that the file already names.
+            known.update(query.result_ref for query in inquiry.investigation.query_bundle if query.result_ref)
+        if unknown := [name for name in (*finding.supporting, *finding.counter) if name not in known]:
+            raise Refused(f"no experiment has the id {unknown[0]!r}")
+        if by_model and claim.role == "artifact_check" and finding.undermines is None:
+            raise Refused("say in `undermines` whether this casts doubt on the main claim")
+
+    def remarks(self, claim: Claim, record: Record) -> Iterable[str]:
+        if missing := [each.path for each in record.footprint if isinstance(each, Absent)]:
+            yield f" was judged without {', '.join(missing)}, which could not be read."
+        if claim.role == "alternative_explanation" and record.verdict is Verdict.CONFIRMED:
+            yield f": a rival explanation is supported: {shorten(claim.text, 200)}"
+
+    def published(self, publication: Publication) -> dict[Path, str]:
+        edits: dict[str, dict[tuple[str, ...], Any]] = defaultdict(dict)
+        for claim, record in publication.judged.items():
+            inquiry = self.inquiries[claim.key]
+            for key, value in _values(inquiry, record).items():
+                edits[inquiry.investigation.id]["claims", claim.id, key] = value
+        return read_notebook(self.path).edited(edits)
+
+    def authored(self) -> Any:
+        def drop(fields: dict[str, object]) -> dict[str, object]:
+            is_claim = "text" in fields and "claim_id" not in fields
+            return {key: value for key, value in fields.items() if not (is_claim and key in _PUBLISHED)}
+
+        return [json.loads(text.removeprefix(BOM), object_hook=drop) for text in self.texts.values()]
+
+
+def _values(inquiry: Inquiry, record: Record) -> dict[str, Any]:
+    """What a verifier does not mention, it has not withdrawn."""
+    values: dict[str, Any] = {"status": STATUS_OF[record.verdict]}
+    if record.confidence is not None:
+        values["confidence"] = record.confidence
+    for key, given, opposed in (
+        ("supporting_evidence", record.supporting, record.counter),
+        ("counter_evidence", record.counter, record.supporting),
+    ):
+        written = getattr(inquiry.hypothesis, key)
+        if given or set(written) & set(opposed):
+            values[key] = list(given) or [name for name in written if name not in opposed]
+    return values
+
+
+def read_investigations(path: Path) -> InvestigationFile:
+    notebook = read_notebook(path)
+    texts = {notebook.folder / name: document.text for name, document in notebook.documents.items()}
+    file = InvestigationFile(path, notebook.folder / LOCK, [], notebook.problems, texts, warnings=notebook.overruled())
+    answers: dict[tuple[str | None, str | None], list[str]] = defaultdict(list)
+    for experiment in (notebook.log or {}).values():
+        answers[experiment.investigation_id, experiment.query_id].append(experiment.experiment_id)
+    for entry, *_ in notebook.entries.values():
+        for index, inquiry in enumerate(_inquiries(notebook, entry, answers)):
+            claim = _claim(inquiry, entry, index, path)
+            file.claims.append(claim)
+            file.inquiries[claim.key] = inquiry
+    return file
+
+
+def _inquiries(
+    notebook: Notebook, entry: Entry, answers: Mapping[tuple[str | None, str | None], list[str]]
+) -> Iterator[Inquiry]:
+    investigation = entry.investigation
+    queries: dict[str, list[Query]] = defaultdict(list)
+    for query in investigation.query_bundle:
+        queries[query.claim_id].append(query)
+    main = [each for each in investigation.claims if each.role == "main"]
+    for hypothesis in investigation.claims:
+        own = queries[hypothesis.id]
+        named = [*hypothesis.supporting_evidence, *hypothesis.counter_evidence]
+        for query in own:
+            named += [query.result_ref or "", *answers[investigation.id, query.id], *answers[None, query.id]]
+        bearing = sorted({name for name in named if name in (notebook.log or ())})
+        yield Inquiry(notebook.folder, investigation, hypothesis, main, own, notebook.log, bearing)
+
+
+def _claim(inquiry: Inquiry, entry: Entry, index: int, path: Path) -> Claim:
+    investigation, hypothesis = inquiry.investigation, inquiry.hypothesis
+    return Claim(
+        hypothesis.id,
+        hypothesis.text,
+        Level.SOURCE_VERIFIED if inquiry.log is None else Level.RUNTIME_TESTED,
+        "",
+        name=f"{investigation.id}::{hypothesis.id}",
+        line=entry.document.line((*entry.at, "claims", index)),
+        beside="" if entry.document.file == path.name else entry.document.file,
+        recorded=VERDICT_OF[hypothesis.status],
+        expectation=_expectation(inquiry),
+        group=Group(investigation.id, investigation.name, investigation.status),
+        role=hypothesis.role,
+        context=inquiry.fingerprint(),
+    )
+
+
+def _expectation(inquiry: Inquiry) -> Expectation:
+    status, role = inquiry.investigation.status, inquiry.hypothesis.role
+    settled = status in ("resolved", "saturated")
+    may_be_refuted = _MAY_BE_REFUTED.get(role, "")
+    if settled and inquiry.hypothesis.status == "refuted":
+        may_be_refuted = f"already recorded in a {status} investigation"
+    return Expectation(
+        retired="The investigation is retired." if status == "retired" else "",
+        waiting="No experiment or finished query bears on this claim yet." if inquiry.awaits_evidence else "",
+        may_be_refuted=may_be_refuted,
+        # A rival that weakens is good news, and an artifact check can be worded either way round.
+        may_weaken=role in _MAY_BE_REFUTED,
+        undermining=("known" if settled else "news") if role == "artifact_check" else "nothing",
+    )

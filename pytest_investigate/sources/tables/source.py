@@ -1,0 +1,79 @@
+"""An evidence file as a source of claims."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from pytest_investigate.core.claim import Claim
+from pytest_investigate.core.errors import FormatError
+from pytest_investigate.core.reading import read_text
+from pytest_investigate.core.record import Record
+from pytest_investigate.repository.display import Display
+from pytest_investigate.repository.tree import Repository
+from pytest_investigate.sources.base import ClaimFile, Publication
+from pytest_investigate.sources.tables import evidence, front_matter, summary, writer
+from pytest_investigate.sources.tables.rows import Row
+
+
+class EvidenceFile(ClaimFile):
+    has_baseline = True
+
+    def reread(self) -> "EvidenceFile":
+        return read_evidence(self.path)
+
+    def brief(self, claim: Claim, repository: Repository, display: Display) -> Iterable[str]:
+        yield f"Level, as its author gives it: {claim.level}\nCitation: {claim.citation}"
+        if not (claim.cited.places or claim.probes):
+            yield "The citation names no file. Find the evidence yourself."
+
+    def published(self, publication: Publication) -> dict[Path, str]:
+        text = self.texts[self.path]
+        # With nothing to say, an existing summary keeps its attribution and a plain file stays plain.
+        if publication.records or publication.had_lock or any(map(summary.CONFLICT.match, text.split("\n"))):
+            section = None
+            if publication.tally:
+                section = summary.render(publication.records.values(), self, publication.tally)
+            text = writer.with_verdicts(text, publication.judged, section, relocate=publication.relocate)
+        return {self.path: text}
+
+    def authored(self) -> Any:
+        document = evidence.parse(self.texts[self.path], self.path.name)
+        lines: dict[int, object] = {index: line.strip() for index, line in enumerate(document.lines) if line.strip()}
+        for table in document.tables:
+            ours = {table.columns.get(name) for name in (evidence.VERIFIED, evidence.NOTE)}
+            for index in table.lines:
+                cells = Row(document.lines[index], table.width).cells
+                lines[index] = [cell for at, cell in enumerate(cells) if at not in ours]
+        return [line for index, line in lines.items() if not any(index in each for each in document.sections)]
+
+    def shows(self, claim: Claim, record: Record) -> bool:
+        return record.verdict is claim.recorded and record.note == claim.recorded_note
+
+
+def read_evidence(path: Path) -> EvidenceFile:
+    try:
+        return load_evidence(path, read_text(path))
+    except FormatError as error:
+        return EvidenceFile(path, evidence.lock_path_of(path), problems=error.problems)
+
+
+def load_evidence(path: Path, text: str) -> EvidenceFile:
+    document = evidence.parse(text, path.name)
+    try:
+        matter = front_matter.read(document.lines, path.name) or front_matter.FrontMatter()
+    except FormatError as error:
+        matter = front_matter.FrontMatter()
+        document.problems += error.problems
+    claims = evidence.read_claims(document, matter.access or "")
+    if not claims and not document.problems:
+        if document.tables:
+            document.complain(document.tables[0].lines[0], "the claim table has no rows; add a claim")
+        else:
+            header = " | ".join(evidence.REQUIRED)
+            message = f"no claim table can be read; restore its header (| {header} |), or delete the "
+            document.complain(0, message + "file's lock, `investigate` front matter and summary markers")
+    problems = sorted(document.problems, key=lambda problem: problem.line)
+    investigators = [each for each in (*matter.earlier_investigators, matter.investigator) if each]
+    return EvidenceFile(
+        path, evidence.lock_path_of(path), claims, problems, {path: text}, investigators, matter.run_id or ""
+    )
