@@ -27,4 +27,4 @@ class SeatSettings(Closed):
     timeout: Annotated[float, Field(gt=0)] = 900
     #: Seconds of unbroken rate limiting or overload before the seat is given up.
     patience: Annotated[float, Field(ge=0)] = 30
-    max_tokens: Annotated[int, Field(gt=0)] = 16_000
+    max_tokens: Annotated[int, Field(gt=0)] | None = None

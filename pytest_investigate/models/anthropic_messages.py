@@ -5,46 +5,28 @@ from typing import Any
 
 import anthropic
 
-from pytest_investigate.models.adapter import (
-    PLACEHOLDER_KEY,
-    Answer,
-    Call,
-    Tokens,
-    ToolSpec,
-    Turn,
-    count,
-    own_headers,
-)
-from pytest_investigate.models.failures import translated
+from pytest_investigate.core.errors import Fault
+from pytest_investigate.models.adapter import Answer, Call, Tokens, ToolSpec, Turn, count, refusal, truncated
+from pytest_investigate.models.cap import Cap
+from pytest_investigate.models.failures import Garbled
 from pytest_investigate.models.seats import Seat
+from pytest_investigate.models.transport import Transport
 
-_ENDINGS = {
-    "end_turn": "",
-    "stop_sequence": "",
-    "tool_use": "",
-    "max_tokens": "was truncated (max_tokens)",
-    "model_context_window_exceeded": "was truncated (model_context_window_exceeded)",
-    "refusal": "is a refusal",
-}
+#: The requests are written for this version, whichever one the installed SDK would ask for.
+_VERSION = {"anthropic-version": "2026-10-21"}
 
 
 class Messages:
     def __init__(self, seat: Seat) -> None:
         self._seat = seat
-        self._client = anthropic.Anthropic(
-            api_key=seat.key or PLACEHOLDER_KEY,
-            # The SDK adds /v1 itself, and local servers are usually written down with it.
-            base_url=seat.base_url.rstrip("/").removesuffix("/v1"),
-            timeout=anthropic.Timeout(seat.settings.timeout, connect=10),
-            max_retries=0,
-            default_headers=own_headers(seat, "ANTHROPIC_API_KEY", anthropic.omit),
-            open_telemetry=False,
-        )
+        # The path has /v1, and local servers are usually written down with it too.
+        base_url = seat.base_url.rstrip("/").removesuffix("/v1")
+        self._transport = Transport(anthropic, anthropic.Anthropic, seat, base_url, _VERSION)
 
-    def request(self, system: str, tools: Sequence[ToolSpec], history: list[Any]) -> bytes:
+    def request(self, system: str, tools: Sequence[ToolSpec], history: list[Any], cap: Cap) -> bytes:
         body = {
             "model": self._seat.model,
-            "max_tokens": self._seat.settings.max_tokens,
+            **cap.parameter,
             "tools": [
                 {
                     "name": tool.name,
@@ -60,14 +42,13 @@ class Messages:
         }
         if len(history) > 1:  # Most claims take one request, and writing to the cache costs extra.
             body["cache_control"] = {"type": "ephemeral"}
-        with translated(anthropic):
-            return self._client.post("/v1/messages", body=body, cast_to=bytes)
+        return self._transport.post("/v1/messages", body)
 
     def parse(self, reply: dict[str, Any]) -> Turn:
         usage, ending = reply.get("usage"), reply.get("stop_reason")
         read, written = count(usage, "cache_read_input_tokens"), count(usage, "cache_creation_input_tokens")
         tokens = Tokens(count(usage, "input_tokens") + read + written, count(usage, "output_tokens"), read, written)
-        if defect := _ENDINGS.get(ending or "", f"ended with stop_reason {ending!r}"):
+        if defect := _defect(ending):
             return Turn(reply.get("model"), tokens, [], [], defect)
         content = reply["content"]
         calls = [Call(each["id"], each["name"], each["input"]) for each in content if each["type"] == "tool_use"]
@@ -84,3 +65,11 @@ class Messages:
             for each in answers
         ]
         return [{"role": "user", "content": results}]
+
+
+def _defect(ending: Any) -> Fault | None:
+    if ending in ("end_turn", "stop_sequence", "tool_use"):
+        return None
+    if ending in ("max_tokens", "model_context_window_exceeded"):
+        return truncated(ending)
+    return refusal() if ending == "refusal" else Garbled(f"the reply ended with stop_reason {ending!r}")

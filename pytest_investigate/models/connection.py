@@ -1,4 +1,4 @@
-"""The connection to one seat: its client, its retries, and whether it is still worth calling."""
+"""The connection to one seat: its client and its retries."""
 
 import random
 import threading
@@ -6,112 +6,119 @@ import time
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from tenacity import RetryCallState, Retrying, retry_if_exception_type
-
 from pytest_investigate.core.errors import Fault
 from pytest_investigate.core.text import redact, shorten
 from pytest_investigate.models.adapter import Adapter, ToolSpec, Turn, decode_reply
 from pytest_investigate.models.budget import Budget, BudgetSpent
-from pytest_investigate.models.failures import Busy, Hiccup, SeatClosed, SeatDown
+from pytest_investigate.models.cap import Cap
+from pytest_investigate.models.failures import BadRequest, Busy, Garbled, Hiccup, Rejected, SeatClosed, SeatDown
+from pytest_investigate.models.health import Health
 from pytest_investigate.models.seats import Seat
 
-_HICCUP_ATTEMPTS = 3
-#: Requests in a row that may end in a hiccup, with no answer between them, before the seat is given up.
-_HICCUPS_IN_A_ROW = 32
 #: While other requests get through, one request waits up to this many times the seat's patience.
 _LONGEST_WAIT = 10
 
 
 class Connection:
-    def __init__(self, seat: Seat, budget: Budget, secrets: Collection[str]) -> None:
-        self.seat = seat
+    def __init__(self, seat: Seat, budget: Budget, secrets: Collection[str], health: Health) -> None:
+        self._seat = seat
         self._budget = budget
         self._secrets = secrets
+        self._health = health
+        self._cap = Cap.of(seat)
         self._adapter: Adapter | None = None
         self._connecting = threading.Lock()
-        self._answered_at = 0.0
-        self._hiccups = 0
-        #: Why no more requests are sent.
-        self.closed = ""
         if not seat.usable:
-            self.closed = f"it has no key; set {seat.key_env}"
+            health.close(f"it has no key; set {seat.key_env}")
         elif not (seat.key.isascii() and seat.key.isprintable()):
-            self.closed = f"{seat.key_env} holds characters that no key has; set it again"
-
-    @property
-    def cause(self) -> str:
-        """Why it is closed, without the provider's own words: the run's one warning has those."""
-        return self.closed.partition(" (HTTP")[0]
+            health.close(f"{seat.key_env} holds characters that no key has; set it again")
 
     @property
     def adapter(self) -> Adapter:
         with self._connecting:
-            self._adapter = self._adapter or _connect(self.seat)
+            self._adapter = self._adapter or _connect(self._seat)
             return self._adapter
 
     def send(self, system: str, tools: Sequence[ToolSpec], history: list[Any]) -> Turn:
         """A turn that ended well and names its model."""
-        retrying = Retrying(
-            retry=retry_if_exception_type((Busy, Hiccup)),
-            wait=_pause,
-            stop=self._gives_up,
-            sleep=self._sleep,
-            reraise=True,
-        )
         try:
-            return self._read(retrying(self._attempt, system, tools, history))
+            return self._persist(system, tools, history)
         except BudgetSpent:
             raise
         except Fault as fault:
             message = shorten(redact(str(fault), self._secrets), 400)
-            self._hiccups += isinstance(fault, Hiccup)
-            starved = isinstance(fault, Busy) and time.monotonic() - self._answered_at > self.seat.settings.patience
-            if starved:
-                message = f"still rate-limited or overloaded at the deadline ({message})"
-            if starved or isinstance(fault, SeatClosed) or self._hiccups >= _HICCUPS_IN_A_ROW:
-                self.closed = self.closed or message
-            raise (SeatDown(self.cause or message) if isinstance(fault, SeatDown) else Fault(message)) from None
+            if isinstance(fault, SeatClosed):
+                self._health.close(message)
+            elif isinstance(fault, Rejected):
+                self._health.rejected(message)
+            elif isinstance(fault, Hiccup):
+                self._health.failed(message)
+            raise (SeatDown(self._health.cause or message) if isinstance(fault, SeatDown) else Fault(message)) from None
 
-    def _attempt(self, system: str, tools: Sequence[ToolSpec], history: list[Any]) -> bytes:
-        if self.closed:
-            raise SeatClosed(self.closed)
-        adapter = self.adapter
-        self._budget.admit()
-        return adapter.request(system, tools, history)
+    def _persist(self, system: str, tools: Sequence[ToolSpec], history: list[Any]) -> Turn:
+        cap, started = self._cap, time.monotonic()
+        attempts = hiccups = 0
+        longest_asked = 0.0
+        while True:
+            attempts += 1
+            try:
+                turn = self._attempt(system, tools, history, cap)
+            except (Rejected, BadRequest) as refusal:
+                if not (corrected := cap.corrected(str(refusal))):
+                    raise
+                cap = corrected
+            except Hiccup as hiccup:
+                hiccups += 1
+                if hiccups >= hiccup.attempts:
+                    raise
+                self._budget.stopped.wait(_backoff(attempts))
+            except Busy as busy:
+                longest_asked = max(longest_asked, busy.retry_after)
+                self._check_patience(busy, started, longest_asked)
+                self._budget.stopped.wait(max(_backoff(attempts), busy.retry_after))
+            else:
+                if cap.tokens in (None, self._cap.tokens):  # A lowered one fits this request's length only.
+                    self._cap = cap
+                return turn
+
+    def _check_patience(self, busy: Busy, started: float, longest_asked: float) -> None:
+        """One wait that the server asked for is not held against it: a limit by the minute needs two."""
+        patience, now = self._seat.settings.patience, time.monotonic()
+        answered_at = self._health.answered_at
+        asks_too_much = busy.retry_after > 2 * patience
+        is_silent = now - max(started, answered_at or started) >= patience + longest_asked
+        if not (asks_too_much or is_silent or now - started > (patience + longest_asked) * _LONGEST_WAIT):
+            return
+        if answered_at is None or now - answered_at > patience:
+            raise SeatClosed(f"still rate-limited or overloaded at the deadline ({busy})")
+        raise busy
+
+    def _attempt(self, system: str, tools: Sequence[ToolSpec], history: list[Any], cap: Cap) -> Turn:
+        if self._health.closed:
+            raise SeatClosed(self._health.closed)
+        with self._health.requesting():
+            adapter = self.adapter
+            self._budget.admit()
+            return self._read(adapter.request(system, tools, history, cap))
 
     def _read(self, body: bytes) -> Turn:
-        self._answered_at, self._hiccups = time.monotonic(), 0
         # Before anything is shortened, which could leave half a key behind.
         reply = decode_reply(redact(body.decode("utf-8", "replace"), self._secrets))
         try:
             turn = self.adapter.parse(reply)
         except (LookupError, TypeError, AttributeError):
-            raise Fault(f"the reply is not one of the {self.seat.api} API: {shorten(str(reply), 160)}") from None
-        self._budget.record(self.seat.provider, str(turn.model or self.seat.model), turn.tokens)
+            raise Garbled(f"the reply is not one of the {self._seat.api} API: {shorten(str(reply), 160)}") from None
+        self._health.answered()
+        self._budget.record(self._seat.provider, str(turn.model or self._seat.model), turn.tokens)
         if turn.defect:
-            raise Fault(f"the reply {turn.defect}")
+            raise turn.defect
         if not isinstance(turn.model, str) or not turn.model.strip():
             raise Fault("the reply has no model id, so a verdict could not be attributed")
         return turn
 
-    def _sleep(self, seconds: float) -> None:
-        self._budget.stopped.wait(seconds)
 
-    def _gives_up(self, state: RetryCallState) -> bool:
-        error = state.outcome.exception() if state.outcome else None
-        if not isinstance(error, Busy):
-            return state.attempt_number >= _HICCUP_ATTEMPTS
-        patience, now = self.seat.settings.patience, time.monotonic()
-        silence = now - max(state.start_time, self._answered_at)
-        return (
-            silence >= patience or error.retry_after > 2 * patience or now - state.start_time > patience * _LONGEST_WAIT
-        )
-
-
-def _pause(state: RetryCallState) -> float:
-    error = state.outcome.exception() if state.outcome else None
-    backoff = min(0.25 * 2.0 ** min(state.attempt_number - 1, 8), 4) * random.uniform(0.75, 1.25)
-    return max(backoff, error.retry_after if isinstance(error, Busy) else 0)
+def _backoff(attempts: int) -> float:
+    return min(0.25 * 2.0 ** min(attempts - 1, 8), 4) * random.uniform(0.75, 1.25)
 
 
 def _connect(seat: Seat) -> Adapter:

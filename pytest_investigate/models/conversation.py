@@ -14,11 +14,7 @@ from pytest_investigate.models.seats import Seat
 class ApiRunner(Runner):
     def __init__(self, seat: Seat, budget: Budget, secrets: Collection[str]) -> None:
         super().__init__(seat, budget, secrets)
-        self._connection = Connection(seat, budget, secrets)
-
-    @property
-    def closed(self) -> str:
-        return self._connection.closed
+        self._connection = Connection(seat, budget, secrets, self.health)
 
     def run(self, dispatch: Dispatch[Any]) -> None:
         history: list[Any] = [{"role": "user", "content": dispatch.opening}]

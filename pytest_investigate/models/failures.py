@@ -2,19 +2,35 @@
 
 import json
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-from types import ModuleType
+from collections.abc import Mapping
 from typing import Any
 
 from pytest_investigate.core.errors import Fault
-from pytest_investigate.core.text import shorten
 
-#: Providers send these as 429 or 400, and no amount of waiting helps.
+#: Providers send these as 429 or 400, and no amount of waiting helps. The last two are Gemini's.
 _OUT_OF_MONEY = re.compile(
-    r"(?i)insufficient_quota|spend(?:ing)?[_ ]?limit|usage[_ ]limit|credit[_ ]balance|current quota"
+    r"(?i)insufficient_quota|spend(?:ing)?[_ ]?limit|usage[_ ]limit|credit[_ ]balance|PerDay|limit: 0\b"
 )
-_BAD_KEY = re.compile(r"(?i)(?:incorrect|invalid)[_ ](?:x-)?api[_ -]key")
+#: A spent quota for xAI and OpenAI, but a rate limit that says when to come back may use these words too.
+_PERHAPS_OUT_OF_MONEY = re.compile(r"(?i)credits|current quota")
+_BAD_KEY = re.compile(r"(?i)(?:incorrect|invalid)[_ ](?:x-)?api[_ -]key|api[_ ]key[_ ](?:not valid|invalid|expired)")
+_WAIT = re.compile(r'(?i)(?:(?:retry|try again) (?:in|after) |"retryDelay": ")(\d+(?:\.\d+)?) ?(ms|s)')
+#: Another claim's request may well get through.
+_ABOUT_THE_REQUEST = re.compile(
+    r"(?i)context[_ ](?:length|window|size|limit)|too (?:long|large|many tokens)|exceeds the max"
+    r"|policy[_ ]violation|(?:content|usage|management)[_ ](?:polic|filter)|moderation|flagged|guardrail"
+)
+#: No request will. Each pattern has what to do about it.
+_ABOUT_THE_SEAT = {
+    r"v1/responses|responses api": "this model has no tools on Chat Completions; set the seat's `api` to `responses`",
+    r"enable-auto-tool-choice|--jinja|(?:does not|doesn't) support (?:tool|function)": (
+        "the model or its server has no tool calling; turn that on, or choose another `model`"
+    ),
+    r"retention": "this model needs data retention that the account does not allow; choose another `model`",
+    r"model_not_found|(?:invalid|unknown) model|not a valid model": "the model is unknown; check the seat's `model`",
+    r"permission|\baccess to|(?:organi[sz]ation|account|project).{0,40}(?:disabled|suspended|deactivated|verified)"
+    r"|unsupported_country|(?:region|location).{0,30}not supported": "the account may not use this model",
+}
 
 
 class SeatDown(Fault):
@@ -28,6 +44,14 @@ class SeatClosed(SeatDown):
 class Hiccup(SeatDown):
     """A lost connection or a server error, which is worth a few more tries."""
 
+    attempts = 3
+
+
+class Garbled(Hiccup):
+    """A reply that is cut short or malformed. It was probably paid for, so it gets fewer tries."""
+
+    attempts = 2
+
 
 class Busy(SeatDown):
     """A rate limit or an overload, which is worth waiting for."""
@@ -37,37 +61,73 @@ class Busy(SeatDown):
         self.retry_after = retry_after
 
 
-@contextmanager
-def translated(sdk: ModuleType) -> Iterator[None]:
-    """The SDKs' exceptions are never chained: they hold the request, and the request holds the key."""
-    try:
-        yield
-    except sdk.APITimeoutError:
-        raise SeatDown("the request timed out") from None
-    except sdk.APIConnectionError as error:
-        cause = error.__cause__
-        detail = str(cause) if type(cause).__name__ == "ConnectError" else type(cause).__name__
-        raise Hiccup(f"cannot connect ({shorten(detail, 120)})") from None
-    except sdk.APIStatusError as error:
-        raise _of_status(error.status_code, error.body, error.response.headers) from None
+class Rejected(SeatDown):
+    """A refusal whose words do not tell whether it concerns this request or all of them."""
 
 
-def _of_status(status: int, body: Any, headers: Any) -> Fault:
-    detail = body.get("error", body) if isinstance(body, dict) else body
-    text = detail.get("message") if isinstance(detail, dict) else detail
-    message = f"HTTP {status}: {str(text or json.dumps(body))[:2000]}"
-    # xAI only mentions credits, but so may a rate limit that says when to come back.
-    no_credits = "credits" in message and "retry-after" not in headers
-    if status == 402 or (status in (400, 403, 429) and (no_credits or _OUT_OF_MONEY.search(json.dumps(body)))):
+class BadRequest(Fault):
+    """A refusal of this request alone, for its size or its content."""
+
+
+def of_error_in_reply(error: Any) -> Fault:
+    """Gateways have sent their 200 by the time that the provider fails, and put its status in the body."""
+    fields = error if isinstance(error, dict) else {}
+    codes = [str(fields.get(key)) for key in ("code", "status", "status_code")]
+    status = next((int(code) for code in codes if re.fullmatch(r"[45]\d\d", code)), 0)
+    if not status:
+        status = _status_from_words(json.dumps(error))
+    return of_status(status, {"error": error}, {}, label="HTTP 200, but the reply reports an error")
+
+
+def _status_from_words(text: str) -> int:
+    if _OUT_OF_MONEY.search(text) or re.search(r"(?i)rate[_ ]limit|overloaded|resource_exhausted", text):
+        return 429
+    if _BAD_KEY.search(text) or _ABOUT_THE_REQUEST.search(text) or "invalid_request" in text:
+        return 400
+    return 500
+
+
+def of_status(status: int, body: Any, headers: Mapping[str, str], label: str = "") -> Fault:
+    whole = json.dumps(body)
+    message = f"{label or f'HTTP {status}'}: {(_words_of(body) or whole)[:2000]}"
+    wait = _wait(headers, whole)
+    is_temporary = wait is not None or "PerMinute" in whole
+    out_of_money = _OUT_OF_MONEY.search(whole) or (_PERHAPS_OUT_OF_MONEY.search(whole) and not is_temporary)
+    if status == 402 or (status in (400, 403, 429) and out_of_money):
         return SeatClosed(f"the quota is spent ({message})")
-    if status == 401 or (status in (400, 403) and _BAD_KEY.search(json.dumps(body))):
+    if status == 401 or (status in (400, 403) and _BAD_KEY.search(whole)):
         return SeatClosed(f"the key was refused ({message})")
+    if 300 <= status < 400:
+        return SeatClosed(f"the address has moved; correct the seat's `base_url` ({message} {headers.get('location')})")
+    if status in (429, 503, 529):
+        return Busy(message, wait or 0)
+    if status >= 500 or status in (408, 409):
+        return Hiccup(message)
+    if status == 413 or _ABOUT_THE_REQUEST.search(whole):
+        return BadRequest(message)
+    # A firewall's page has all sorts of words on it, and may object to one claim's source.
+    for pattern, advice in _ABOUT_THE_SEAT.items():
+        if not isinstance(body, str) and re.search(pattern, whole, re.IGNORECASE):
+            return SeatClosed(f"{advice} ({message})")
     if status == 404:
         return SeatClosed(f"the model or the address is unknown ({message})")
-    if status in (429, 503, 529):
-        return Busy(message, _seconds(headers.get("retry-after-ms")) / 1000 or _seconds(headers.get("retry-after")))
-    return Hiccup(message) if status >= 500 or status in (408, 409) else Fault(message)
+    return Rejected(message)
 
 
-def _seconds(header: str | None) -> float:
-    return float(header) if header and re.fullmatch(r"\d+(?:\.\d+)?", header) else 0
+def _words_of(body: Any) -> str:
+    match body:
+        case [inner] | {"error": inner} | {"message": inner}:  # Gemini sends a list of one.
+            return _words_of(inner)
+        case str():
+            return body
+    return ""
+
+
+def _wait(headers: Mapping[str, str], body: str) -> float | None:
+    """The seconds after which the server asks us to come back."""
+    for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
+        if re.fullmatch(r"\d+(?:\.\d+)?", headers.get(name, "")):
+            return float(headers[name]) / per_second
+    if found := _WAIT.search(body):
+        return float(found[1]) / (1000 if found[2] == "ms" else 1)
+    return 0 if "retry-after" in headers else None

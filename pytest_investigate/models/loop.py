@@ -44,8 +44,8 @@ class Models:
 
     def closures(self) -> list[str]:
         with self._lock:
-            runners = list(self._runners.values())
-        return [f"Seat {each.seat.name} got no more requests: {each.closed}" for each in runners if each.closed]
+            reasons = {name: runner.health.closed for name, runner in self._runners.items()}
+        return [f"Seat {name} got no more requests: {reason}" for name, reason in reasons.items() if reason]
 
     def close(self) -> None:
         """Send nothing more, and end every program that was started."""
@@ -57,7 +57,8 @@ class Models:
 
     def _attempt(self, seat: Seat, make_task: Callable[[], Task[Value]]) -> tuple[Value, list[str]]:
         runner = self._runner(seat)
-        runner.check_open()
+        if runner.health.closed:
+            raise SeatDown(runner.health.cause)
         dispatch = Dispatch(make_task(), self.seats.secrets)
         try:
             runner.run(dispatch)

@@ -1,46 +1,28 @@
 """The two APIs of the OpenAI SDK: Responses for OpenAI and xAI, Chat Completions for local servers."""
 
+import json
+import re
 from collections.abc import Sequence
 from typing import Any
 
 import openai
 
+from pytest_investigate.core.errors import Fault
 from pytest_investigate.core.text import digest
-from pytest_investigate.models.adapter import (
-    PLACEHOLDER_KEY,
-    Answer,
-    Call,
-    Tokens,
-    ToolSpec,
-    Turn,
-    count,
-    own_headers,
-)
-from pytest_investigate.models.failures import translated
+from pytest_investigate.models.adapter import Answer, Call, Tokens, ToolSpec, Turn, count, refusal, truncated
+from pytest_investigate.models.cap import Cap
+from pytest_investigate.models.failures import Garbled
 from pytest_investigate.models.seats import Seat
-
-_CHAT_ENDINGS = {
-    "stop": "",
-    "tool_calls": "",
-    "length": "was truncated (length)",
-    "content_filter": "is a refusal (content_filter)",
-}
+from pytest_investigate.models.transport import Transport
 
 
 class _OpenAI:
     def __init__(self, seat: Seat) -> None:
         self._seat = seat
-        self._client = openai.OpenAI(
-            api_key=seat.key or PLACEHOLDER_KEY,
-            base_url=seat.base_url,
-            timeout=openai.Timeout(seat.settings.timeout, connect=10),
-            max_retries=0,
-            default_headers=own_headers(seat, "OPENAI_API_KEY", openai.omit),
-        )
+        self._transport = Transport(openai, openai.OpenAI, seat, seat.base_url, {})
 
-    def _post(self, path: str, **body: Any) -> bytes:
-        with translated(openai):
-            return self._client.post(path, body={"model": self._seat.model, **body}, cast_to=bytes)
+    def _post(self, path: str, cap: Cap, **body: Any) -> bytes:
+        return self._transport.post(path, {"model": self._seat.model, **cap.parameter, **body})
 
 
 def _function(tool: ToolSpec) -> dict[str, Any]:
@@ -56,13 +38,13 @@ def _tokens(usage: Any, sent: str, received: str) -> Tokens:
 
 
 class Responses(_OpenAI):
-    def request(self, system: str, tools: Sequence[ToolSpec], history: list[Any]) -> bytes:
+    def request(self, system: str, tools: Sequence[ToolSpec], history: list[Any], cap: Cap) -> bytes:
         return self._post(
             "/responses",
+            cap,
             tools=[{"type": "function", **_function(tool)} for tool in tools],
             instructions=system,
             input=history,
-            max_output_tokens=self._seat.settings.max_tokens,
             store=False,
             include=["reasoning.encrypted_content"],
             prompt_cache_key=f"investigate-{digest(system)}",
@@ -72,14 +54,13 @@ class Responses(_OpenAI):
         model, tokens = reply.get("model"), _tokens(reply.get("usage"), "input_tokens", "output_tokens")
         if reply.get("status") == "incomplete":
             reason = (reply.get("incomplete_details") or {}).get("reason")
-            what = "is a refusal" if reason == "content_filter" else "was truncated"
-            return Turn(model, tokens, [], [], f"{what} ({reason})")
+            return Turn(model, tokens, [], [], refusal() if reason == "content_filter" else truncated(reason))
         if reply.get("status") != "completed":
-            return Turn(model, tokens, [], [], f"ended with status {reply.get('status')!r}")
+            return Turn(model, tokens, [], [], Garbled(f"the reply ended with status {reply.get('status')!r}"))
         calls, items = [], []
         for item in reply["output"]:
             if item["type"] == "message" and any(part["type"] == "refusal" for part in item["content"]):
-                return Turn(model, tokens, [], [], "is a refusal")
+                return Turn(model, tokens, [], [], refusal())
             if item["type"] == "function_call":
                 calls.append(Call(item["call_id"], item["name"], item["arguments"]))
             # Endpoints refuse a null status anywhere, and some refuse any on a reasoning item.
@@ -92,29 +73,48 @@ class Responses(_OpenAI):
 
 
 class Chat(_OpenAI):
-    def request(self, system: str, tools: Sequence[ToolSpec], history: list[Any]) -> bytes:
-        # OpenAI's own models refuse the older name of the cap, which is the only one that local servers know.
-        is_openai = self._seat.vendor == "openai" or self._seat.model.startswith(("gpt-5", "gpt-6"))
+    def request(self, system: str, tools: Sequence[ToolSpec], history: list[Any], cap: Cap) -> bytes:
         return self._post(
             "/chat/completions",
+            cap,
             tools=[{"type": "function", "function": _function(tool)} for tool in tools],
             messages=[{"role": "system", "content": system}, *history],
-            **{"max_completion_tokens" if is_openai else "max_tokens": self._seat.settings.max_tokens},
         )
 
     def parse(self, reply: dict[str, Any]) -> Turn:
         model, tokens = reply.get("model"), _tokens(reply.get("usage"), "prompt_tokens", "completion_tokens")
         choice = reply["choices"][0]
         message, ending = choice["message"], choice.get("finish_reason")
-        defect = _CHAT_ENDINGS.get(ending, f"ended with finish_reason {ending!r}")
-        if defect or message.get("refusal"):
-            return Turn(model, tokens, [], [], defect or "is a refusal")
         calls = [
             Call(each.get("id", ""), each["function"]["name"], each["function"]["arguments"])
             for each in message.get("tool_calls") or ()
         ]
+        if defect := refusal() if message.get("refusal") else _chat_defect(ending, calls):
+            return Turn(model, tokens, [], [], defect)
         kept = {key: value for key, value in message.items() if value not in (None, [])}
         return Turn(model, tokens, calls, [{"role": "assistant", "content": None if calls else "", **kept}])
 
     def answers(self, answers: Sequence[Answer]) -> list[Any]:
         return [{"role": "tool", "tool_call_id": each.call.id, "content": each.text} for each in answers]
+
+
+def _chat_defect(ending: Any, calls: list[Call]) -> Fault | None:
+    """Local servers have their own words for a good ending, or none. After one of those the calls must be whole."""
+    word = str(ending).lower()
+    if word in ("stop", "tool_calls"):
+        return None
+    if re.search(r"length|max_|limit|truncat", word):
+        return truncated(ending)
+    if re.search(r"filter|safety|refus|sensitive|block|prohibit|recitation|guardrail", word):
+        return refusal()
+    has_failed = re.search(r"error|fail|abort|cancel|time|malformed|insufficient|incomplete|repetition", word)
+    if has_failed or not all(_is_whole(call.arguments) for call in calls):
+        return Garbled(f"the reply ended with finish_reason {ending!r}")
+    return None
+
+
+def _is_whole(arguments: Any) -> bool:
+    try:
+        return isinstance(json.loads(arguments) if isinstance(arguments, str) else arguments, dict)
+    except (ValueError, RecursionError):
+        return False

@@ -6,7 +6,7 @@ from typing import Any
 
 from pytest_investigate.models.budget import Budget
 from pytest_investigate.models.dispatch import Dispatch
-from pytest_investigate.models.failures import SeatDown
+from pytest_investigate.models.health import Health
 from pytest_investigate.models.seats import Seat
 
 
@@ -17,11 +17,7 @@ class Runner(ABC):
         self.seat = seat
         self.budget = budget
         self.secrets = secrets
-
-    @property
-    @abstractmethod
-    def closed(self) -> str:
-        """Why the seat gets no more work, if it does not."""
+        self.health = Health()
 
     @abstractmethod
     def run(self, dispatch: Dispatch[Any]) -> None:
@@ -30,7 +26,3 @@ class Runner(ABC):
     @abstractmethod
     def stop(self) -> None:
         """End at once whatever would outlive this process."""
-
-    def check_open(self) -> None:
-        if self.closed:
-            raise SeatDown(self.closed.partition(" (HTTP")[0])

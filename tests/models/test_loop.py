@@ -63,7 +63,7 @@ def test_each_bad_reply_fails_its_own_claim_and_no_other(site, server):
         ),
         "was truncated": lambda request: Reply(verdict(request).calls, ending="truncated"),
         "is a refusal": lambda request: Reply(verdict(request).calls, ending="refused"),
-        "'novel'": lambda request: Reply(verdict(request).calls, ending="novel"),
+        "'aborted'": lambda request: Reply(verdict(request).calls, ending="aborted"),
         "unknown verdict 'PROBABLY'": lambda request: verdict(request, "PROBABLY"),
         "unknown verdict 'NOT CHECKED'": lambda request: verdict(request, "NOT CHECKED"),
         "needs at least one quote": quoting(),

@@ -57,9 +57,10 @@ def test_a_key_goes_to_its_own_endpoint_and_nowhere_else(site, new_server, monke
     for name, value in ALL_KEYS.items():
         monkeypatch.setenv(name, value)
     for name, vendor in KEYS.items():
-        monkeypatch.setenv(f"{vendor}_BASE_URL", server.url + "/v1" * (name != "claude"))
+        monkeypatch.setenv(f"{vendor}_BASE_URL", server.url if name == "claude" else f"{server.url}/v1")
         monkeypatch.setenv(
-            f"{vendor}_CUSTOM_HEADERS", f"authorization: Bearer dummy-{vendor}-h\nX-Team: dummy-{vendor}-t"
+            f"{vendor}_CUSTOM_HEADERS",
+            f"authorization: Bearer dummy-{vendor}-h\nX-Team: dummy-{vendor}-t\nx-api-key: dummy-{vendor}-k",
         )
     monkeypatch.setenv("OPENAI_ORG_ID", "dummy-OPENAI-org")
     monkeypatch.setenv("ANTHROPIC_AUTH_TOKEN", "dummy-ANTHROPIC-token")

@@ -65,7 +65,7 @@ class Reply:
     calls: list = field(default_factory=list)
     text: str = ""
     #: "truncated", "refused", or a reason to be sent as it is.
-    ending: str = ""
+    ending: str | None = ""
     #: By default the requested id with a date, as an alias comes back. None leaves it out.
     model: str | None = ""
 
@@ -92,7 +92,8 @@ def error(status, message, kind="invalid_request_error", **headers):
 
 def _messages(reply, tokens):
     content = [{"type": "thinking", "thinking": "", "signature": provider_rules.SIGNATURE}]
-    content += [{"type": "text", "text": reply.text}] * bool(reply.text)
+    if reply.text:
+        content.append({"type": "text", "text": reply.text})
     content += [{"type": "tool_use", "id": f"t{i}", "name": n, "input": a} for i, (n, a) in enumerate(reply.calls)]
     endings = {"": "tool_use" if reply.calls else "end_turn", "truncated": "max_tokens", "refused": "refusal"}
     usage = {"input_tokens": tokens - 10, "cache_read_input_tokens": 10, "output_tokens": 20}
@@ -192,7 +193,7 @@ class ModelServer(ThreadingHTTPServer):
         return Raw(json.dumps({"id": "reply", "created": 0, **content}))
 
     def seat(self, api="chat", **more):
-        return {"api": api, "base_url": self.url + "/v1" * (api != "messages"), "model": "mock", **more}
+        return {"api": api, "base_url": self.url if api == "messages" else f"{self.url}/v1", "model": "mock", **more}
 
     def handle_error(self, request, client_address):
         """Clients that are killed or interrupted hang up in mid-reply."""
