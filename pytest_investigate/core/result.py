@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
+from pathlib import Path
 from typing import Literal
 
 from pytest_investigate.core.claim import Group
 from pytest_investigate.core.finding import Attribution, Usage
+from pytest_investigate.core.flags import COMMAND, Face
 from pytest_investigate.core.record import Reading, Record
 from pytest_investigate.core.reference import BrokenReference
 from pytest_investigate.core.verdict import Tally, Verdict
@@ -164,6 +166,9 @@ class RunReport:
     #: The files that were written, and what the user should do next.
     written: list[str] = field(default_factory=list)
     advice: list[str] = field(default_factory=list)
+    #: The folder that files are named from, and how the user began the run.
+    top: Path = Path()
+    face: Face = COMMAND
 
     @property
     def failed(self) -> bool:

@@ -31,9 +31,6 @@ class ItemNode(pytest.Item):
         self.result = result = (
             self.item.not_run(self.left_out, Obstacle.LEFT_OUT) if self.left_out else self._start(self)
         )
-        if len(result.results) == 1:
-            [only] = result.results
-            self.user_properties += [("verdict", only.verdict.value), ("note", only.note), ("model", only.model or "")]
         if result.outcome == "failed":
             raise ClaimFailed(terminal.failure(result, PYTEST))
         if result.outcome == "xfailed":

@@ -16,6 +16,7 @@ from pytest_investigate.core.text import printable
 from pytest_investigate.plugin.accounting import Accounting
 from pytest_investigate.plugin.collection import Collection, arguments
 from pytest_investigate.plugin.distributed import Controller, Worker
+from pytest_investigate.plugin.junit import Properties
 from pytest_investigate.plugin.outcomes import Outcomes
 from pytest_investigate.session.discovery import discover
 from pytest_investigate.session.session import Session
@@ -34,7 +35,7 @@ def start(config: pytest.Config, given: Mapping[str, Any]) -> None:
     except UsageError as error:
         raise pytest.UsageError(printable(str(error))) from None
     strict = any("unchecked" in root.settings.fail_on for root in session.roots.values())
-    plugins: list[object] = [Collection(config, session, found)]
+    plugins: list[object] = [Collection(config, session, found), Properties(config, session)]
     if worker:
         sender = Worker(config, session)
         plugins += [sender, Outcomes(sender.deliver, strict=strict)]

@@ -32,7 +32,7 @@ class Session:
         #: Locks whose claim file is gone.
         self.orphans: list[Path] = []
         #: Whatever is added here before the end is in the report.
-        self.report = RunReport(options.run_id)
+        self.report = RunReport(options.run_id, top=top, face=options.face)
         self.root_of: Callable[[Path], Path] = cache(lambda folder: find_root(folder, here))
         self._reports = reports.checked_paths(options, here)
         self._results: dict[str, ItemResult] = {}
@@ -127,10 +127,14 @@ class Session:
         return reports.base_of(self.top, self.options.environ)
 
     def _sort(self) -> None:
+        self.report.items = self.sorted_items()
+
+    def sorted_items(self) -> list[ItemResult]:
+        """What has run so far, in the order of the files."""
         order = {name: index for index, name in enumerate(self.files)}
 
         def position(item: ItemResult) -> tuple[int, str, str, int]:
             location, line = (item.results[0].location, item.results[0].line) if item.results else ("", 0)
             return order.get(item.file, len(order)), item.file, location, line
 
-        self.report.items = sorted(self._results.values(), key=position)
+        return sorted(self._results.values(), key=position)

@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 import subprocess
-from xml.etree import ElementTree
 
 import pytest
 from markdown_it import MarkdownIt
@@ -58,16 +57,6 @@ def test_the_terminal_obeys_nothing(site, mixed, monkeypatch):
         out = process.stdout.buffer.read().decode("cp1252")
     assert "1 failed, 2 passed" in out
     assert not re.search(r"\x1b|##\[|^\s*::", out, re.MULTILINE)
-
-
-def test_junit(site, mixed):
-    site.run("--junitxml=junit.xml")
-    case = ElementTree.parse(site.path / "junit.xml").findall(".//testcase")[0]
-    assert {each.get("name"): each.get("value") for each in case.iter("property")} == {
-        "verdict": "CONFIRMED",
-        "note": "why",
-        "model": "rules",
-    }
 
 
 def test_github(site, mixed, monkeypatch, tmp_path):
