@@ -1,0 +1,1 @@
+"""Ordinary Markdown and reStructuredText, as sections and passages with their lines."""
