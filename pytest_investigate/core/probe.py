@@ -35,11 +35,14 @@ class Output(str):
     exit_code: int
     #: The same for outputs that differ only in what a search does not control.
     digest: str
+    #: Standard output alone if it was kept apart, and otherwise everything.
+    stdout: str
 
-    def __new__(cls, text: str, exit_code: int = 0, command: str = "") -> Self:
+    def __new__(cls, text: str, exit_code: int = 0, command: str = "", *, stdout: str | None = None) -> Self:
         output = super().__new__(cls, text)
         lines = [line.rstrip() for line in without_line_numbers(command, text).split("\n")]
         output.exit_code = exit_code
+        output.stdout = text if stdout is None else stdout
         output.digest = digest(str(exit_code), *(sorted(lines) if _IN_DISK_ORDER.fullmatch(command) else lines))
         return output
 

@@ -10,20 +10,19 @@ import pytest
 from pytest_investigate.core.errors import Fault
 from pytest_investigate.probes.sandbox.platforms import macos_profile
 from pytest_investigate.probes.sandbox.policy import Policy
-from pytest_investigate.verify.project import Options, Project
 from support.site import probe_row, row, wait_until
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="looks into /proc")
 
 
 @pytest.fixture
-def probe(site, tmp_path, monkeypatch):
+def probe(new_prober, tmp_path, monkeypatch):
     (tmp_path / "home").mkdir()
     (tmp_path / "home" / "token").write_text("home-secret")
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.setenv("OPENAI_API_KEY", "dummy-key-of-openai")
     monkeypatch.setenv("OTHER", "other-secret")
-    return lambda command, **settings: Project(site.path, Options("r", {"probes": settings})).prober.run(command)
+    return lambda command, **settings: new_prober(**settings).run(command)
 
 
 def test_it_reads_the_repository_and_writes_its_own_folder(probe):
@@ -154,7 +153,7 @@ def test_without_a_sandbox_probes_are_not_run(site, monkeypatch, prefix):
 
 def test_the_macos_profile_lets_the_deeper_rule_win():
     profile = macos_profile(
-        Policy(['/Users/a/my "repo"'], ["/Users/a", '/Users/a/my "repo"/.env'], "/t", network=False)
+        Policy(['/Users/a/my "repo"'], ["/Users/a", '/Users/a/my "repo"/.env'], ["/t"], network=False)
     )
     assert [line for line in profile.split("\n") if "/Users" in line] == [
         '(deny file-read-data (subpath "/Users/a"))',

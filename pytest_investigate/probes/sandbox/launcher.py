@@ -61,7 +61,8 @@ def restrict_files(policy: dict[str, Any]) -> int:
                     rules.allow_path(path, read)
         for device in filter(os.path.exists, _DEVICES):
             rules.allow_path(device, AccessFS.READ_FILE | AccessFS.WRITE_FILE | AccessFS.TRUNCATE)
-        rules.allow_path(policy["writable"], fs_for_abi(abi) & ~(AccessFS.MAKE_CHAR | AccessFS.MAKE_BLOCK))
+        for folder in policy["writable"]:
+            rules.allow_path(folder, fs_for_abi(abi) & ~(AccessFS.MAKE_CHAR | AccessFS.MAKE_BLOCK))
         rules.restrict()
     return abi
 

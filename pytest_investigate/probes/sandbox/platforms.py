@@ -45,7 +45,7 @@ def macos_profile(policy: Policy) -> str:
         '(allow file-read* (literal "/") (literal "/dev/random") (literal "/dev/urandom"))',
         '(allow file-read* file-write-data (literal "/dev/null") (literal "/dev/zero") (subpath "/dev/fd"))',
         *(f"({verb} file-read-data {subpath(path)})" for path, verb in sorted(reads, key=lambda rule: len(rule[0]))),
-        f"(allow file-read* file-write* {subpath(policy.writable)})",
+        *(f"(allow file-read* file-write* {subpath(path)})" for path in policy.writable),
     ]
     if policy.network:
         rules.append('(allow network-outbound (remote ip) (literal "/private/var/run/mDNSResponder"))')

@@ -1,0 +1,130 @@
+"""Running witnesses, and admitting only those that can tell the code from a broken version of it."""
+
+import shlex
+from dataclasses import dataclass
+from typing import Literal
+
+from pytest_investigate.core.errors import Fault, ProbesUnavailable, Refused
+from pytest_investigate.core.text import shorten
+from pytest_investigate.core.witness import Witness
+from pytest_investigate.probes import harness
+from pytest_investigate.probes.causes import SHELL_NAME, find_cause
+from pytest_investigate.probes.copies import edited
+from pytest_investigate.probes.once import Once
+from pytest_investigate.probes.prober import Prober
+
+#: In characters. A person has to read it in the lock.
+SCRIPT_LIMIT = 6000
+OUTPUT_LIMIT = 2000
+_MARK = "finished"
+_LOST_ERROR = "exception was never retrieved"
+
+
+@dataclass(frozen=True)
+class WitnessRun:
+    status: Literal["passed", "failed", "cannot run"]
+    output: str
+
+
+class WitnessRunner:
+    """Runs each distinct script once a run. Any thread may call it."""
+
+    def __init__(self, prober: Prober) -> None:
+        self._prober = prober
+        self._runs: Once[tuple[str, str], WitnessRun] = Once()
+
+    def run(self, witness: Witness) -> WitnessRun:
+        try:
+            return self._on_the_tree(witness)
+        except Fault as fault:
+            return WitnessRun("cannot run", str(fault))
+
+    def admit(self, witness: Witness, edited_text: str) -> None:
+        """Raises Refused, with a correction, unless the script notices ``edited_text`` in ``witness.path``."""
+        if problem := _unfit(witness.script):
+            raise Refused(f"the witness {problem}")
+        run = self._on_the_tree(witness)
+        if run.status == "failed":
+            raise Refused(f"the witness must exit 0 on the code as it is, but it failed:\n{run.output}")
+        if run.status == "cannot run":
+            raise Refused(f"the witness cannot run here; use only what is installed, or give none:\n{run.output}")
+        try:
+            control, mutant = self._on_a_copy(witness, edited_text)
+        except (Fault, OSError) as error:
+            raise Refused(f"the witness could not be tried: {error}") from None
+        if control.status != "passed":
+            raise Refused(
+                "the witness passes in the repository but not in an unedited copy of it. Use paths from the "
+                f"working folder, no git, and nothing that varies from run to run:\n{control.output}"
+            )
+        if mutant.status == "passed":
+            raise Refused(
+                f"the witness still passes after your edit to {witness.path}, so it would not notice that the claim "
+                "had changed. Assert what the edit breaks, or choose an edit that breaks what you assert"
+            )
+        if mutant.status == "cannot run":
+            raise Refused(
+                f"after your edit to {witness.path} the witness cannot run, which is not the same as failing. "
+                f"Choose an edit that makes the code do something else:\n{mutant.output}"
+            )
+
+    def _on_the_tree(self, witness: Witness) -> WitnessRun:
+        return self._runs.get((witness.language, witness.script), lambda: _execute(self._prober, witness))
+
+    def _on_a_copy(self, witness: Witness, edited_text: str) -> tuple[WitnessRun, WitnessRun]:
+        """The runs before and after the edit."""
+        with self._prober.copies.borrow() as folder:
+            prober = self._prober.within(folder)
+            control = _execute(prober, witness)
+            if control.status != "passed":
+                return control, control
+            with edited(folder, witness.path, edited_text):
+                return control, _execute(prober, witness)
+
+
+def _unfit(script: str) -> str | None:
+    if len(script) > SCRIPT_LIMIT:
+        return f"has {len(script):,} characters, and may have {SCRIPT_LIMIT:,}: assert only what the claim says"
+    return None if script.strip() else "has no script"
+
+
+def _execute(prober: Prober, witness: Witness) -> WitnessRun:
+    """Raises only ProbesUnavailable."""
+    if problem := _unfit(witness.script):
+        return WitnessRun("cannot run", f"the witness {problem}")
+    try:
+        ended = prober.start(_command(prober, witness), "the witness", root_first=True)
+    except ProbesUnavailable:
+        raise
+    except Fault as fault:
+        return WitnessRun("cannot run", shorten(str(fault), OUTPUT_LIMIT))
+    output = _bounded(ended.text)
+    if ended.exit_code == 0 and _MARK in ended.notes and _LOST_ERROR not in ended.text:
+        return WitnessRun("passed", output)
+    if cause := find_cause(ended.text, prober.own_code):
+        return WitnessRun("cannot run", f"the witness {cause}")
+    if ended.exit_code == 0:
+        return WitnessRun("failed", f"{output}\nThe script stopped before its end.".strip())
+    return WitnessRun("failed", output or f"The script exited with {ended.exit_code} and printed nothing.")
+
+
+def _command(prober: Prober, witness: Witness) -> str:
+    script = witness.script.replace("\r\n", "\n")
+    names = []
+    match witness.language:
+        case "python":
+            start = ["python", "-c", harness.source("witness.py")]
+            names = prober.own_code.installed_names
+        case "javascript":
+            start = ["node", "-e", harness.source("witness.cjs"), "--"]
+        case _:
+            start = ["bash", "-c", harness.source("witness.sh"), SHELL_NAME]
+    return f'{shlex.join([*start, script])} "$_notes/{_MARK}" {shlex.join(names)}'
+
+
+def _bounded(text: str) -> str:
+    """The start and the end, since Node puts the error first and Python puts it last."""
+    text, half = text.strip(), OUTPUT_LIMIT // 2 - 30
+    if len(text) <= OUTPUT_LIMIT:
+        return text
+    return f"{text[:half]}\n[cut: {len(text) - 2 * half:,} characters]\n{text[-half:]}"

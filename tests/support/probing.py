@@ -1,0 +1,13 @@
+"""A prober for a folder, with nothing of a run around it."""
+
+import os
+
+from pytest_investigate.core.settings import ProbeSettings
+from pytest_investigate.probes.prober import Prober
+from pytest_investigate.repository.tree import Repository, VerdictFilter
+
+LOCKS_ARE_HIDDEN = VerdictFilter(lambda path: path.endswith(".lock.json"), lambda path, text: None)
+
+
+def prober_for(root, secrets=(), **settings):
+    return Prober(Repository(root, LOCKS_ARE_HIDDEN, dict(os.environ)), ProbeSettings(**settings), secrets)
