@@ -19,6 +19,8 @@ _StoredExtent = Annotated[
     PlainSerializer(lambda value: "shell" if value == "declaration" else value),
 ]
 Lines = tuple[int, int]
+#: "find" marks a search that merely found its way. Any other is there to rule something out.
+Purpose = Literal["", "find"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -63,6 +65,8 @@ class Search:
     kind: Literal["search"] = "search"
     pattern: str
     glob: str = ""
+    purpose: Purpose = ""
+    without_documents: bool = False
     count: int
     digest: str
 
@@ -71,6 +75,7 @@ class Search:
 class Listing:
     kind: Literal["files"] = "files"
     glob: str
+    without_documents: bool = False
     count: int
     digest: str
 

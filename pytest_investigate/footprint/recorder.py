@@ -1,22 +1,42 @@
 """The verifier's only way into the repository, which remembers what it saw."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 from pytest_investigate.core.claim import Claim
 from pytest_investigate.core.errors import Refused
-from pytest_investigate.core.footprint import Absent, Dependency, Extent, Lines, Listing, Ran, Search
+from pytest_investigate.core.footprint import (
+    Absent,
+    Code,
+    Dependency,
+    Extent,
+    Lines,
+    Listing,
+    Purpose,
+    Ran,
+    Search,
+    Text,
+)
 from pytest_investigate.core.probe import Output
 from pytest_investigate.core.text import digest, plural
 from pytest_investigate.footprint import fingerprints
 from pytest_investigate.probes.prober import Prober
 from pytest_investigate.repository.definitions import named_definitions
+from pytest_investigate.repository.display import PROSE
 from pytest_investigate.repository.places import Excerpt
 from pytest_investigate.repository.search import MATCH_LIMIT, Match, Matches, Searcher
-from pytest_investigate.repository.source import Source
+from pytest_investigate.repository.source import Source, is_document
 from pytest_investigate.repository.syntax.outline import Unit
 from pytest_investigate.repository.tree import Repository
+
+#: A command that goes through files which it does not name one by one.
+_SWEEPS = re.compile(
+    r"grep\b[^|]* -\w*[rR]|(?:^|[;&(]\s*)(?:rg|git|find)\b"
+    r"|\b(?:cat|head|tail|sed|awk|grep)\b[^|]*\*|glob"
+)
 
 
 class NoSuchFile(Refused, FileNotFoundError):
@@ -24,9 +44,15 @@ class NoSuchFile(Refused, FileNotFoundError):
 
 
 class Recorder:
-    """Collects one claim's footprint."""
+    """Collects one claim's footprint.
 
-    def __init__(self, repository: Repository, searcher: Searcher, prober: Prober) -> None:
+    One that works ``without_documents`` is for a document's statement, which no edit of a document may make stale.
+    """
+
+    def __init__(
+        self, repository: Repository, searcher: Searcher, prober: Prober, *, without_documents: bool = False
+    ) -> None:
+        self.without_documents = without_documents
         self.repository = repository
         self.searcher = searcher
         self.prober = prober
@@ -77,14 +103,23 @@ class Recorder:
         self._read[source].append((first, last))
         return first, last
 
-    def search(self, pattern: str, glob: str) -> Matches:
-        found = self.searcher.search(pattern, glob)
-        self.note(Search(pattern=pattern, glob=glob, count=len(found.matches), digest=found.digest))
+    def search(self, pattern: str, glob: str, purpose: Purpose = "") -> Matches:
+        found = self.searcher.search(pattern, glob, self.without_documents)
+        self.note(
+            Search(
+                pattern=pattern,
+                glob=glob,
+                purpose=purpose,
+                without_documents=self.without_documents,
+                count=len(found.matches),
+                digest=found.digest,
+            )
+        )
         return found
 
     def files(self, glob: str) -> list[str]:
-        paths = self.searcher.files(glob)
-        self.note(Listing(glob=glob, count=len(paths), digest=digest(*paths)))
+        paths = self.searcher.files(glob, self.without_documents)
+        self.note(Listing(glob=glob, without_documents=self.without_documents, count=len(paths), digest=digest(*paths)))
         return list(paths)
 
     def probe(self, command: str) -> Output:
@@ -92,6 +127,8 @@ class Recorder:
         if any(isinstance(each, Ran) and each.cited and each.command == command for each in self._others):
             return self.prober.run(command, cited=True)
         output = self.prober.run(command)
+        if self.without_documents and (document := self._document_in(command, output)):
+            raise Refused(f"{PROSE}. This probe reads {document}; leave documents out of it, or use `search`")
         if self.prober.run(command, again=True).digest != output.digest:
             raise Refused(
                 f"the output of `{command}` varies from run to run, so it cannot support a verdict; "
@@ -99,6 +136,20 @@ class Recorder:
             )
         self.note(Ran(command=command, digest=output.digest))
         return output
+
+    def _document_in(self, command: str, output: str) -> str | None:
+        """A document that a probe names, or whose lines it came across in a folder."""
+        lines = {re.sub(r"^\d+[:-]", "", line).strip() for line in output.split("\n")}
+        names = {*re.findall(r"[^\s'\"<>;|&()]+", command), *re.findall(r"(?m)^(.+?\.\w+)[:-]", output)}
+        names = {name.removeprefix("./") for name in names}
+        sweeps = _SWEEPS.search(command)
+        for path in filter(is_document, self.repository.files):
+            if path in names:
+                return path
+            source = self.repository.source(path) if sweeps else None
+            if source and any(len(line.split()) > 2 and line.strip() in lines for line in source.lines):
+                return path
+        return None
 
     def footprint(self, claim: Claim) -> tuple[Dependency, ...]:
         found: list[Dependency] = []
@@ -111,7 +162,13 @@ class Recorder:
         for source, unit, extent in self._units:
             view = fingerprints.view_of(claim, source, unit)
             found.append(fingerprints.of_unit(self.repository, source, unit, extent, view))
-        return tuple(sorted({*found, *self._others}, key=repr))
+        entries = {*found, *self._others}
+        return tuple(sorted((each for each in entries if self._counts(each, entries)), key=repr))
+
+    def _counts(self, entry: Dependency, entries: set[Dependency]) -> bool:
+        if isinstance(entry, Search) and entry.purpose:  # One that was made both ways rules something out.
+            return replace(entry, purpose="") not in entries
+        return not (self.without_documents and isinstance(entry, Code | Text | Absent) and is_document(entry.path))
 
     def _merged_reads(self) -> Iterator[Excerpt]:
         """A class or a file that was read in several pieces was still read whole."""
@@ -143,9 +200,14 @@ class Workspace:
         lines = self._recorder.read(source, start, end)
         return source.text if lines == (1, len(source.lines)) else "\n".join(source.slice(lines)) + "\n"
 
-    def search(self, pattern: str, glob: str = "") -> list[Match]:
-        """The lines that match a regular expression, each with ``path``, ``line`` and ``text``."""
-        found = self._recorder.search(pattern, glob)
+    def search(self, pattern: str, glob: str = "", purpose: str = "") -> list[Match]:
+        """The lines that match a regular expression, each with ``path``, ``line`` and ``text``.
+
+        ``purpose="find"`` says that the search only finds its way, so that a witness may excuse other matches.
+        """
+        if purpose not in ("", "find", "rule_out"):
+            raise Refused(f"the purpose of a search is 'find' or 'rule_out', not {purpose!r}")
+        found = self._recorder.search(pattern, glob, "find" if purpose == "find" else "")
         if found.cut:
             raise Refused(f"{pattern!r} matches over {MATCH_LIMIT:,} lines; narrow the pattern or the glob")
         return list(found.matches)

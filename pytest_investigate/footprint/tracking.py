@@ -43,14 +43,14 @@ class Tracker:
             case Absent(path=path):
                 return f"{path} now exists" if self._repository.source(path) else None
             case Search(pattern=pattern, glob=glob):
-                found = self._searcher.search(pattern, glob)
+                found = self._searcher.search(pattern, glob, dependency.without_documents)
                 if found.digest == dependency.digest:
                     return None
                 counts = f"{len(found.matches)} now, {dependency.count} before"
                 heading = f"the search for `{pattern}` has other matches: {counts}"
                 return "\n".join([heading, *(shorten(str(match), 160) for match in found.matches[:5])])
             case Listing(glob=glob):
-                paths = self._searcher.files(glob)
+                paths = self._searcher.files(glob, dependency.without_documents)
                 if digest(*paths) == dependency.digest:
                     return None
                 return f"other files match `{glob or '*'}`: {len(paths)} now, {dependency.count} before"
@@ -59,9 +59,9 @@ class Tracker:
     def state(self, dependency: Dependency) -> str:
         """What a dependency on the files is in this tree, to compare with another tree."""
         if isinstance(dependency, Search):
-            return self._searcher.search(dependency.pattern, dependency.glob).digest
+            return self._searcher.search(dependency.pattern, dependency.glob, dependency.without_documents).digest
         if isinstance(dependency, Listing):
-            return digest(*self._searcher.files(dependency.glob))
+            return digest(*self._searcher.files(dependency.glob, dependency.without_documents))
         if not isinstance(dependency, Code | Text) or (found := self.find(dependency)).unchanged:
             return self.change(dependency) or ""
         if found.source is None:

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Sequence
 from pytest_investigate.core.errors import Refused
 from pytest_investigate.core.probe import Output
 from pytest_investigate.core.text import cut, shorten, squeeze
-from pytest_investigate.repository.source import Source
+from pytest_investigate.repository.source import Source, is_document
 
+PROSE = "prose never proves prose: quote the code, not a document"
 _LINE_WIDTH = 400
 _OUTPUT_LIMIT = 6000
 #: A shorter quote would occur in any evidence by chance, unless it is a whole line such as ``0``.
@@ -24,9 +25,11 @@ def block(tag: str, body: str, about: str = "") -> str:
 class Display:
     def __init__(self) -> None:
         self._shown: list[str] = []
+        self._prose: list[str] = []
 
-    def evidence(self, text: str) -> str:
-        self._shown.append(text)
+    def evidence(self, text: str, path: str = "") -> str:
+        """``path`` is the file that the text comes from, if it comes from one."""
+        (self._prose if is_document(path) else self._shown).append(text)
         return text
 
     def lines(self, source: Source, numbers: Iterable[int], budget: int, marked: Sequence[range] = ()) -> str:
@@ -46,7 +49,7 @@ class Display:
             notice = f" [cut: {len(line) - _LINE_WIDTH:,} more characters]" if len(line) > _LINE_WIDTH else ""
             rows.append(f"{number}{'>' if any(number in each for each in marked) else '|'}{line[:_LINE_WIDTH]}{notice}")
         if not source.opaque:
-            self.evidence("\n".join(passage))
+            self.evidence("\n".join(passage), source.path)
         return "\n".join(rows) or self.evidence("[the file is empty]")
 
     def output(self, command: str, output: Output, *, own: bool = False) -> str:
@@ -57,27 +60,32 @@ class Display:
         lines = [
             line for line in text.split("\n") if not (dictated and len(line.split()) > 2 and line.strip() in command)
         ]
-        self.evidence("\n".join([*lines, status]))
+        document = next(filter(is_document, re.findall(r"[\w./*-]+", command)), "")
+        self.evidence("\n".join([*lines, status]), document)
         return f"{text}\n{status}"
 
-    def checked_quotes(self, quotes: Sequence[str]) -> list[str]:
+    def checked_quotes(self, quotes: Sequence[str], *, without_documents: bool = False) -> list[str]:
         """The quotes as they occur in the evidence. Raises Refused for one that does not."""
-        shown = [squeeze(text) for text in self._shown]
+        allowed = self._shown if without_documents else [*self._shown, *self._prose]
         found = []
         for quote in filter(str.strip, quotes):
-            for spelling in (quote, _GUTTER.sub("", quote), quote.strip().strip("`")):
-                words = squeeze(spelling)
-                if len(words) >= _SHORTEST_QUOTE:
-                    occurs = any(words in text for text in shown)
-                else:
-                    occurs = bool(words) and any(
-                        words == line.strip() for text in self._shown for line in text.split("\n")
-                    )
-                if occurs:
-                    found.append(spelling)
-                    break
+            if spelling := _as_shown(quote, allowed):
+                found.append(spelling)
+            elif _as_shown(quote, self._prose):
+                raise Refused(f"{PROSE}. Only a document has {shorten(quote, 120)!r}")
             else:
                 raise Refused(
                     f"the quote {shorten(quote, 120)!r} is not in the evidence you were shown; copy it exactly"
                 )
         return found
+
+
+def _as_shown(quote: str, texts: list[str]) -> str | None:
+    for spelling in (quote, _GUTTER.sub("", quote), quote.strip().strip("`")):
+        words = squeeze(spelling)
+        if len(words) >= _SHORTEST_QUOTE:
+            if any(words in squeeze(text) for text in texts):
+                return spelling
+        elif words and any(words == line.strip() for text in texts for line in text.split("\n")):
+            return spelling
+    return None

@@ -10,7 +10,7 @@ from pathspec import GitIgnoreSpec
 
 from pytest_investigate.core.errors import Refused
 from pytest_investigate.core.text import digest, squeeze
-from pytest_investigate.repository.source import Source
+from pytest_investigate.repository.source import Source, is_document
 from pytest_investigate.repository.tree import Repository
 
 #: A search keeps this many matches. Files with more are hashed whole, so no change is missed.
@@ -41,9 +41,9 @@ class Searcher:
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
         self._listings: dict[str, list[str]] = {}
-        self._searches: dict[tuple[str, str], Matches] = {}
+        self._searches: dict[tuple[str, str, bool], Matches] = {}
 
-    def files(self, glob: str) -> list[str]:
+    def files(self, glob: str, without_documents: bool = False) -> list[str]:
         """The files that match a pattern in the style of ``.gitignore``, with ``{a,b}`` besides."""
         if glob not in self._listings:
             pattern = glob.strip().removeprefix(f"{self._repository.root}/").removeprefix("./")
@@ -52,24 +52,27 @@ class Searcher:
             except (ValueError, re.error) as error:
                 raise Refused(f"invalid glob {glob!r}: {error}") from None
             self._listings[glob] = [path for path in self._repository.files if spec.match_file(path)]
-        return self._listings[glob]
+        paths = self._listings[glob]
+        return [path for path in paths if not is_document(path)] if without_documents else paths
 
-    def search(self, pattern: str, glob: str) -> Matches:
-        if (pattern, glob) not in self._searches:
+    def search(self, pattern: str, glob: str, without_documents: bool = False) -> Matches:
+        key = (pattern, glob, without_documents)
+        if key not in self._searches:
             try:
-                self._searches[pattern, glob] = self._search(regex.compile(pattern, regex.MULTILINE), glob)
+                paths = self.files(glob, without_documents)
+                self._searches[key] = self._search(regex.compile(pattern, regex.MULTILINE), paths)
             except regex.error as error:
                 raise Refused(f"invalid regular expression {pattern!r}: {error}") from None
             except TimeoutError:
                 raise Refused(f"the search for {pattern!r} took over {_SECONDS} s; simplify it") from None
-        return self._searches[pattern, glob]
+        return self._searches[key]
 
-    def _search(self, pattern: "regex.Pattern[str]", glob: str) -> Matches:
+    def _search(self, pattern: "regex.Pattern[str]", paths: list[str]) -> Matches:
         matches: list[Match] = []
         facts: list[str] = []
         cut = False
         budget = float(_SECONDS)
-        for path in self.files(glob):
+        for path in paths:
             source = self._repository.source(path)
             if source is None or source.opaque or not source.text:
                 continue

@@ -19,6 +19,10 @@ _MOST_REPEATS = 500
 _HEADING = re.compile(r"\[.*\]\s*$|#{1,6} ")
 
 
+def is_document(path: str) -> bool:
+    return path.lower().endswith((".md", ".markdown", ".mdx", ".mdc", ".rst"))
+
+
 class Source:
     def __init__(self, path: str, text: str, *, opaque: bool = False) -> None:
         self.path = path

@@ -85,6 +85,10 @@ class Repository:
             self.source(path)
         return path in self._filtered
 
+    def with_text(self, path: str, text: str) -> "Repository":
+        """The same tree with one file edited. Nothing is written, and no other file is read or parsed again."""
+        return _Edited(self, Source(path, decode(text.encode("utf-8", "backslashreplace"))))
+
     def admit(self, path: str) -> None:
         """Make a file readable although git ignores it."""
         if path not in self._listed and path not in self._admitted and (self.root / path).is_file():
@@ -177,12 +181,27 @@ def _opaque(path: str, head: bytes, rest: IO[bytes]) -> Source:
     return Source(path, f"[cut: {kind}; {rest.tell():,} bytes, sha256 {hasher.hexdigest()[:16]}]\n", opaque=True)
 
 
+class _Edited(Repository):
+    def __init__(self, base: Repository, edited: Source) -> None:
+        super().__init__(base.root, base.verdict_filter, base.environ, base.listed)
+        self.files, self.by_name = base.files, base.by_name
+        self._base = base
+        self._edited = edited
+
+    def source(self, path: str) -> Source | None:
+        return self._edited if path == self._edited.path else self._base.source(path)
+
+    def containing(self, word: str, like: str) -> list[str]:
+        return sorted({*self._base.containing(word, like), self._edited.path})
+
+
 class Snapshot(Repository):
     """The same root as it was at a commit."""
 
     def __init__(self, today: Repository, commit: str) -> None:
         listed = today.git.fields("ls-tree", "-r", "-z", "--name-only", commit, separator="\0")
         super().__init__(today.root, today.verdict_filter, today.environ, listed)
+        self.git = today.git
         self._commit = commit
 
     def containing(self, word: str, like: str) -> list[str]:

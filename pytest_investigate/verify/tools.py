@@ -1,6 +1,8 @@
 """The tools that every role has: read, search, list and probe."""
 
-from pydantic import BaseModel, Field
+from typing import Annotated
+
+from pydantic import BaseModel, Field, WithJsonSchema
 
 from pytest_investigate.core.errors import Fault, Refused
 from pytest_investigate.core.probe import Output
@@ -8,6 +10,7 @@ from pytest_investigate.core.text import shorten
 from pytest_investigate.footprint.recorder import Recorder
 from pytest_investigate.models.loop import Tool
 from pytest_investigate.repository.display import Display
+from pytest_investigate.repository.source import is_document
 
 _READ_LINES = 400
 _READ_BUDGET = 24_000
@@ -28,6 +31,9 @@ class Search(BaseModel):
 
     pattern: str
     glob: str | None = Field(None, description="Such as src/**/*.py, or empty for all files.")
+    purpose: Annotated[str | None, WithJsonSchema({"type": "string", "enum": ["rule_out", "find"]})] = Field(
+        None, description="find only if it merely finds your way, and no new match could change the verdict."
+    )
 
 
 class Files(BaseModel):
@@ -69,14 +75,20 @@ class Toolbox:
         return f"{source.path}, {count} lines\n{shown}{more}"
 
     def _search(self, arguments: Search) -> str:
-        found = self._recorder.search(arguments.pattern, arguments.glob or "")
-        if not self._recorder.searcher.files(arguments.glob or ""):
-            raise Refused(f"no file matches the glob {arguments.glob!r}, so nothing was searched")
-        rows = [f"{each.path}:{each.line}: {shorten(each.text, 240)}" for each in found.matches[:_MATCHES_SHOWN]]
+        recorder, glob = self._recorder, arguments.glob or ""
+        found = recorder.search(arguments.pattern, glob, "find" if arguments.purpose == "find" else "")
+        if not recorder.searcher.files(glob, recorder.without_documents):
+            but = " but documents, which are no evidence here" if recorder.searcher.files(glob) else ""
+            raise Refused(f"no file matches the glob {arguments.glob!r}{but}, so nothing was searched")
+        rows = [
+            self._display.evidence(f"{each.path}:{each.line}: {shorten(each.text, 240)}", each.path)
+            for each in found.matches[:_MATCHES_SHOWN]
+        ]
         if len(found.matches) > _MATCHES_SHOWN:
             total = f"{'over ' * found.cut}{len(found.matches):,}"
             rows.append(f"[cut: {_MATCHES_SHOWN} of {total} matches are shown; narrow the pattern or the glob]")
-        return self._display.evidence("\n".join(rows) or "No matches.")
+        self._display.evidence("\n".join(row for row in rows if not is_document(row.partition(":")[0])))
+        return "\n".join(rows) or self._display.evidence("No matches.")
 
     def _files(self, arguments: Files) -> str:
         return self._display.evidence(listing(self._recorder.files(arguments.glob or "")))
@@ -90,5 +102,7 @@ class Toolbox:
 
 
 def listing(paths: list[str]) -> str:
-    more = [f"[cut: {_FILES_SHOWN} of {len(paths):,} files are shown; narrow the glob]"]
-    return "\n".join([*paths[:_FILES_SHOWN], *more * (len(paths) > _FILES_SHOWN)]) or "No files."
+    rows = paths[:_FILES_SHOWN]
+    if len(paths) > _FILES_SHOWN:
+        rows.append(f"[cut: {_FILES_SHOWN} of {len(paths):,} files are shown; narrow the glob]")
+    return "\n".join(rows) or "No files."
