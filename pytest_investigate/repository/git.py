@@ -144,12 +144,6 @@ class Git:
         lines = self.fields("config", "--get-regexp", r"^remote\..*\.url$")
         return [line.rstrip("/").rpartition("/")[2].removesuffix(".git").casefold() for line in lines]
 
-    def versions(self, path: str) -> list[tuple[str, str]]:
-        """Each commit that changed a file, newest first, with the file's path from the top at the time."""
-        log = self.output("log", "--follow", "--name-only", "-z", "--format=%x01%H", "--", path) or b""
-        entries = [entry.replace("\0\n", "\0").split("\0") for entry in os.fsdecode(log).split("\1")]
-        return [(entry[0], entry[1]) for entry in entries if len(entry) > 1 and entry[1]]
-
     def content(self, name: str) -> bytes | None:
         """A file's bytes, by its object id or as ``COMMIT:PATH``."""
         if not self.folders:

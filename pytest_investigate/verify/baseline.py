@@ -3,7 +3,7 @@
 import re
 import threading
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 
 from pytest_investigate.core.claim import Claim
 from pytest_investigate.core.errors import Refused
@@ -13,12 +13,15 @@ from pytest_investigate.core.text import decode
 from pytest_investigate.footprint import fingerprints
 from pytest_investigate.repository.places import resolve
 from pytest_investigate.repository.tree import Repository, Snapshot
+from pytest_investigate.repository.versions import Version, Versions
 from pytest_investigate.sources.base import ClaimFile
 from pytest_investigate.sources.tables.source import load_evidence
 from pytest_investigate.verify.evidence import Evidence
 
+_Words = tuple[str, ...]
 
-def _words(claim: Claim) -> tuple[str, ...]:
+
+def _words(claim: Claim) -> _Words:
     """Without their formatting, so that adding backticks does not renew a verdict."""
     return tuple(re.sub(r"[\s`*]", "", words) for words in (claim.text, claim.level, claim.citation))
 
@@ -36,21 +39,31 @@ class Baseline:
     def unknown(self) -> str:
         """Why git cannot tell, if it cannot."""
         git = self._repository.git
-        if not git.folders:
-            return "there is no git repository"
-        return "" if git.has_history else "the clone is shallow"
+        return git.why_unusable or ("" if git.has_history else "the clone is shallow")
 
     @cached_property
-    def _commits(self) -> dict[tuple[str, ...], str]:
-        git, file = self._repository.git, self._file
-        commits: dict[tuple[str, ...], str] = {}
-        open_rows = {_words(claim) for claim in file.claims}
-        for commit, path in git.versions(self._file.relative):
-            text = decode(git.content(f"{commit}:{path}") or b"")
-            open_rows &= {_words(claim) for claim in load_evidence(file.path, text).claims}
-            if not open_rows:
-                break
-            commits.update(dict.fromkeys(open_rows, commit))
+    def _commits(self) -> dict[_Words, str]:
+        """Like blame: each row is passed back to an earlier version that has it, for as long as there is one."""
+        versions = Versions(self._repository.git, self._file.relative)
+        wanted = {_words(claim) for claim in self._file.claims}
+
+        @cache
+        def rows_of(version: Version) -> set[_Words]:
+            then = load_evidence(self._file.path, decode(versions.content(version)))
+            return wanted.intersection(map(_words, then.claims))
+
+        commits: dict[_Words, str] = {}
+        pending: list[tuple[Version | None, set[_Words]]] = [(None, set(wanted))]
+        while pending:
+            version, rows = pending.pop()
+            for earlier in versions.before(version) if version else versions.latest():
+                if inherited := rows & rows_of(earlier):
+                    pending.append((earlier, inherited))
+                    rows -= inherited
+                if not rows:
+                    break
+            if version:
+                commits.update(dict.fromkeys(rows, version.commit))
         return commits
 
     def record(self, claim: Claim) -> Record | None:
