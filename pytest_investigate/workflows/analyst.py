@@ -5,12 +5,13 @@ import shlex
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
 from pytest_investigate.core.errors import Fault, ProbesUnavailable, Refused
 from pytest_investigate.core.files import replace_files
+from pytest_investigate.core.probe import Output
 from pytest_investigate.core.prompts import prompt
 from pytest_investigate.core.text import cut, shorten
 from pytest_investigate.footprint.recorder import Recorder
@@ -27,6 +28,7 @@ from pytest_investigate.verify.tools import Toolbox, listing
 _TURNS = 20
 #: A script that fails this often has failed.
 _ATTEMPTS = 3
+_NO_RESULT = "printed no result on standard output"
 
 
 class Analysis(BaseModel):
@@ -39,7 +41,23 @@ class Analysis(BaseModel):
 class _Run:
     script: str
     output: str
-    succeeded: bool
+    status: Literal["success", "failed", "inconclusive"]
+    summary: str
+
+
+def _run_of(script: str, printed: Output) -> _Run:
+    """A warning, or an error that was caught and logged, is no result."""
+    if printed.exit_code or not printed.strip():
+        return _Run(script, printed, "failed", _last_line(printed))
+    if not printed.stdout.strip():
+        return _Run(
+            script, printed, "inconclusive", f"It {_NO_RESULT}, only this error or warning: {_last_line(printed)}"
+        )
+    return _Run(script, printed, "success", _last_line(printed.stdout))
+
+
+def _last_line(text: str) -> str:
+    return text.strip().rpartition("\n")[2]
 
 
 def experiment_name(investigation: Investigation, query: Query, taken: Collection[str]) -> str:
@@ -70,14 +88,15 @@ def run_query(
         source = analysis.script.rstrip() + "\n"
         try:
             # From the command line, so that nothing is written until there is a result to go with it.
-            printed = recorder.prober.execute(f"python -c {shlex.quote(source)}")
-            runs.append(_Run(source, printed, printed.exit_code == 0 and bool(printed.strip())))
+            printed = recorder.prober.execute(f"python -c {shlex.quote(source)}", split=True)
+            runs.append(_run_of(source, printed))
         except ProbesUnavailable:
             raise
         except Fault as fault:
-            runs.append(_Run(source, f"{fault}\n", False))
-        if not runs[-1].succeeded and len(runs) < _ATTEMPTS:
-            raise Refused(f"the script failed:\n{cut(runs[-1].output, 3000) or 'it printed nothing'}")
+            runs.append(_Run(source, f"{fault}\n", "failed", str(fault)))
+        if runs[-1].status != "success" and len(runs) < _ATTEMPTS:
+            what = "the script failed" if runs[-1].status == "failed" else f"the script {_NO_RESULT}; print it there"
+            raise Refused(f"{what}:\n{cut(runs[-1].output, 3000) or 'it printed nothing'}")
         return runs[-1]
 
     def make_task() -> Task[_Run]:
@@ -99,8 +118,8 @@ def run_query(
         "task_id": investigation.id,
         "phase": "exploration",
         "question": query.text,
-        "status": "success" if last.succeeded else "failed",
-        "summary": shorten(last.output.strip().rpartition("\n")[2], 500),
+        "status": last.status,
+        "summary": shorten(last.summary, 500),
         "code_path": script.as_posix(),
         "artifacts": [output.as_posix()],
         "investigation_id": investigation.id,

@@ -81,6 +81,23 @@ def test_the_dependants_of_a_failed_query_are_skipped(site, server, plan):
     assert state(site)["cycle_id"] == 2
 
 
+def test_an_analysis_that_printed_only_to_standard_error_is_inconclusive(site, server, plan):
+    script = "import logging; logging.error('no such column')"
+    server.script = lambda request: call("submit_analysis", script=script) if asked(request) else model(request)
+    plan(query())
+    assert site.command("cycle").code == 1
+    assert statuses(site) == {"q1": "failed"}
+    assert json.loads(site.read("experiments.jsonl"))["status"] == "inconclusive"
+    assert "no such column" in site.read("experiments/I1-q1-c2/output.txt")
+
+
+def test_a_warning_after_the_result_is_not_the_summary(site, server, plan):
+    script = "import logging; print('total 7', flush=True); logging.warning('slow')"
+    server.script = lambda request: call("submit_analysis", script=script) if asked(request) else model(request)
+    plan(query())
+    assert "q1 done: total 7" in site.command("cycle").out
+
+
 def test_an_analysis_cannot_write(site, server, plan):
     server.script = lambda request: (
         call("submit_analysis", script="open('sales.csv', 'w')") if asked(request) else model(request)
