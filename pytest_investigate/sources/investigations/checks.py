@@ -2,7 +2,7 @@
 
 import difflib
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, TypeVar
 
@@ -28,6 +28,7 @@ _DRIFT = {
     "depends_on": ("dependencies",),
     "result_ref": ("result", "experiment_id"),
     "experiment_id": ("id",),
+    "active_investigation_id": ("active", "active_id"),
 }
 _KNOWN = {"claims": Hypothesis.model_fields, "query_bundle": Query.model_fields}
 
@@ -43,12 +44,24 @@ def validate(model: type[Model], value: Any, at: Location, complaints: list[Comp
                 continue
             key = str(location[-1])
             known = _KNOWN.get(str(location[-3]) if len(location) > 2 else "", model.model_fields)
-            others = [name for name in each["input"] if name not in known]
-            found = [name for name in _DRIFT.get(key, ()) if name in others]
-            found += difflib.get_close_matches(key, others, n=1, cutoff=0.75)
-            hint = f"; rename `{found[0]}` to `{key}`" if found else "; add it"
+            misnamed = _misnamed(key, [name for name in each["input"] if name not in known])
+            hint = f"; rename `{misnamed}` to `{key}`" if misnamed else "; add it"
             complaints.append((location, f"the key `{key}` is missing{hint}"))
         return None
+
+
+def _misnamed(key: str, others: Sequence[str]) -> str | None:
+    """The unknown key that was most likely meant as ``key``."""
+    drifted = [name for name in _DRIFT.get(key, ()) if name in others]
+    return next(iter(drifted or difflib.get_close_matches(key, others, n=1, cutoff=0.75)), None)
+
+
+def misnamed_keys(model: type[BaseModel], value: dict[str, Any], at: Location) -> Iterator[Complaint]:
+    """A default must not take the place of what its author wrote under another name."""
+    others = [name for name in value if name not in model.model_fields]
+    for key, field in model.model_fields.items() if others else ():
+        if key not in value and not field.is_required() and (misnamed := _misnamed(key, others)):
+            yield (*at, key), f"the key `{key}` is missing; rename `{misnamed}` to `{key}`"
 
 
 def check_investigation(
@@ -58,6 +71,10 @@ def check_investigation(
     before = len(complaints)
     investigation = validate(Investigation, value, at, complaints)
     if isinstance(value, dict):
+        complaints += misnamed_keys(Investigation, value, at)
+        for key, model in (("claims", Hypothesis), ("query_bundle", Query)):
+            for where, item in objects(value, key):
+                complaints += misnamed_keys(model, item, (*at, *where))
         complaints += [((*at, *where), message) for where, message in _references(value, experiments)]
     return investigation if len(complaints) == before else None
 
@@ -108,7 +125,7 @@ def _references(value: dict[str, Any], experiments: Collection[str] | None) -> I
                 if name not in (known or ()):
                     yield (*at, *where), f"no {what} has the id {name!r}"
     for at, query in queries:
-        if query.get("status") == "done" and not query.get("result_ref", True):
+        if query.get("status") == "done" and not query.get("result_ref"):
             yield (*at, "result_ref"), "a done query needs a `result_ref`; name its experiment"
     graph = {str(query.get("id")): [name for _, name in _strings(query, "depends_on")] for _, query in queries}
     try:

@@ -89,6 +89,25 @@ class JsonText:
             position = end
         return "".join([*parts, self.text[position:]])
 
+    def adding(self, fields: Mapping[Location, Mapping[str, Any]]) -> str:
+        """The text with more keys at the end of some objects, none of them empty, laid out like their last key."""
+        _, newline, _, ascii_only = self._style
+        insertions = []
+        for at, added in fields.items():
+            start, end = self._spans[(*at, next(reversed(self.get(at))))]
+            line = self.text[self._line_starts[bisect_right(self._line_starts, start) - 1] : start]
+            is_one_line = self._spans[at][0] >= start - len(line)
+            gap = " " if is_one_line else newline + line[: len(line) - len(line.lstrip())]
+            pairs = (
+                f",{gap}{json.dumps(key)}: {json.dumps(value, ensure_ascii=ascii_only)}" for key, value in added.items()
+            )
+            insertions.append((end, "".join(pairs)))
+        parts, position = [], 0
+        for end, text in sorted(insertions):
+            parts += [self.text[position:end], text]
+            position = end
+        return "".join([*parts, self.text[position:]])
+
     @cached_property
     def _style(self) -> tuple[str | None, str, bool, bool]:
         """One step of indentation, the line ending, and whether lists stay on one line and text is ASCII."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from pytest_investigate.core.text import digest
 from pytest_investigate.core.verdict import Verdict
@@ -34,11 +34,11 @@ class Hypothesis(_Object):
 
     id: Id
     text: Annotated[str, Field(pattern=r"\S")]
-    role: Role
-    status: ClaimStatus
-    confidence: Annotated[float, Field(ge=0, le=1)] | None
-    supporting_evidence: list[str]
-    counter_evidence: list[str]
+    role: Role = "main"
+    status: ClaimStatus = "pending"
+    confidence: Annotated[float, Field(ge=0, le=1)] | None = None
+    supporting_evidence: list[str] = []
+    counter_evidence: list[str] = []
 
 
 class Query(_Object):
@@ -47,32 +47,42 @@ class Query(_Object):
     id: Id
     claim_id: str
     text: str
-    role: Literal["observational", "diagnostic", "artifact_check"]
-    expected_effect: str
-    result_ref: str | None
-    depends_on: list[str]
-    status: QueryStatus
+    role: Literal["observational", "diagnostic", "artifact_check"] = "observational"
+    expected_effect: str = ""
+    result_ref: str | None = None
+    depends_on: list[str] = []
+    status: QueryStatus = "pending"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _done_if_it_has_a_result(cls, value: Any) -> Any:
+        return {"status": "done", **value} if isinstance(value, dict) and value.get("result_ref") else value
 
 
 class Investigation(_Object):
     """A phenomenon and the explanations that compete for it."""
 
     id: Id
-    name: str
-    phenomenon: str
-    adjudication_goal: str
-    pattern_ids: list[str]
-    status: Literal["active", "paused", "resolved", "retired", "saturated"]
-    cycle_id: int
+    name: str = ""
+    phenomenon: str = ""
+    adjudication_goal: str = ""
+    pattern_ids: list[str] = []
+    status: Literal["active", "paused", "resolved", "retired", "saturated"] = "active"
+    cycle_id: int = 0
     claims: list[Hypothesis]
-    query_bundle: list[Query]
+    query_bundle: list[Query] = []
+
+    @model_validator(mode="before")
+    @classmethod
+    def _named_by_its_id(cls, value: Any) -> Any:
+        return {"name": value["id"], **value} if isinstance(value, dict) and isinstance(value.get("id"), str) else value
 
 
 class Investigations(_Object):
     """The content of investigations.json."""
 
     investigations: list[Investigation]
-    active_investigation_id: str | None
+    active_investigation_id: str | None = None
 
 
 class Experiment(_Object):

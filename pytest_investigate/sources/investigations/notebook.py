@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel
+
 from pytest_investigate.core.errors import FormatError, Problem
 from pytest_investigate.core.reading import BOM, MEGABYTE, dotted, newline_of, read_text
 from pytest_investigate.core.text import split_lines
@@ -23,6 +25,8 @@ from pytest_investigate.sources.investigations.model import (
 ALL, CURRENT = NAMES = ("investigations.json", "current_investigation.json")
 LOG = "experiments.jsonl"
 LOCK = "investigations.lock.json"
+#: A file of one of those names that has any of these keys holds verdicts, or will.
+TELLING_KEYS = ("claims", "query_bundle", "active_investigation_id")
 _OUR_KEYS = {"claims", "query_bundle", "phenomenon", "adjudication_goal", "hypotheses", "investigation_id"}
 
 #: New values by investigation id, then by the way down from it, with ids in place of indexes.
@@ -60,7 +64,7 @@ class Notebook:
     problems: list[Problem] = field(default_factory=list)
 
     def edited(self, edits: Edits) -> dict[Path, str]:
-        """The new text of both files."""
+        """The new text of both files, with every default written out."""
         values: dict[str, dict[Location, Any]] = defaultdict(dict)
         for name, changes in edits.items():
             for entry in self.entries[name]:
@@ -78,7 +82,26 @@ class Notebook:
                         values[entry.document.file][(*entry.at, *way)] = value
                     elif (index := indexes.get((way[0], way[1]))) is not None:
                         values[entry.document.file][(*entry.at, way[0], index, way[2])] = value
-        return {self.folder / file: text.replacing(values[file]) for file, text in self.documents.items()}
+        return {
+            self.folder / file: self._completed(text).replacing(values[file]) for file, text in self.documents.items()
+        }
+
+    def _completed(self, document: JsonText) -> JsonText:
+        parts: dict[Location, BaseModel] = {}
+        for entry in (each for entries in self.entries.values() for each in entries if each.document is document):
+            parts[entry.at] = entry.investigation
+            for key in ("claims", "query_bundle"):
+                parts.update(
+                    ((*entry.at, key, index), each) for index, each in enumerate(getattr(entry.investigation, key))
+                )
+        defaults: dict[Location, dict[str, Any]] = defaultdict(dict)
+        for at, part in parts.items():
+            for key in type(part).model_fields:
+                if key not in document.get(at):
+                    defaults[at][key] = getattr(part, key)
+        if document.file == ALL and not self.problems and "active_investigation_id" not in document.value:
+            defaults[()]["active_investigation_id"] = self.active
+        return JsonText(document.adding(defaults), document.file) if defaults else document
 
     def overruled(self) -> list[str]:
         """What only the copy that does not count has, and so nobody would ever look at."""
@@ -174,6 +197,7 @@ def _listed(document: JsonText, complaints: list[checks.Complaint]) -> Iterator[
         Investigations, {**value, "investigations": []} if isinstance(listed, list) else value, (), complaints
     )
     if isinstance(listed, list):
+        complaints += checks.misnamed_keys(Investigations, value, ())
         complaints += checks.duplicates(checks.objects(value, "investigations"))
         yield from ((("investigations", index), each) for index, each in enumerate(listed))
 
@@ -181,7 +205,8 @@ def _listed(document: JsonText, complaints: list[checks.Complaint]) -> Iterator[
 def _find_active(notebook: Notebook) -> None:
     values = {name: each.value for name, each in notebook.documents.items() if isinstance(each.value, dict)}
     current = values.get(CURRENT, {}).get("id")
-    notebook.active = active = values[ALL].get("active_investigation_id") if ALL in values else current
+    only = next(iter(notebook.entries)) if len(notebook.entries) == 1 else None
+    notebook.active = active = values.get(ALL, {}).get("active_investigation_id", current or only)
     if ALL in values and isinstance(active, str):
         known = [each.get("id") for _, each in checks.objects(values[ALL], "investigations")]
         if active not in [*known, current]:

@@ -44,6 +44,7 @@ class _Adjudication(BaseModel):
 @dataclass(eq=False)
 class InvestigationFile(ClaimFile):
     inquiries: dict[str, Inquiry] = field(default_factory=dict)
+    notebook: Notebook = field(kw_only=True)
 
     verdict_fields = _Adjudication
 
@@ -105,14 +106,14 @@ class InvestigationFile(ClaimFile):
             inquiry = self.inquiries[claim.key]
             for key, value in _values(inquiry, record).items():
                 edits[inquiry.investigation.id]["claims", claim.id, key] = value
-        return read_notebook(self.path).edited(edits)
+        return self.notebook.edited(edits)
 
     def authored(self) -> Any:
         def drop(fields: dict[str, object]) -> dict[str, object]:
             is_claim = "text" in fields and "claim_id" not in fields
             return {key: value for key, value in fields.items() if not (is_claim and key in _PUBLISHED)}
 
-        return [json.loads(text.removeprefix(BOM), object_hook=drop) for text in self.texts.values()]
+        return [json.loads(text.removeprefix(BOM), object_hook=drop) for text in self.notebook.edited({}).values()]
 
 
 def _values(inquiry: Inquiry, record: Record) -> dict[str, Any]:
@@ -133,7 +134,9 @@ def _values(inquiry: Inquiry, record: Record) -> dict[str, Any]:
 def read_investigations(path: Path) -> InvestigationFile:
     notebook = read_notebook(path)
     texts = {notebook.folder / name: document.text for name, document in notebook.documents.items()}
-    file = InvestigationFile(path, notebook.folder / LOCK, [], notebook.problems, texts, warnings=notebook.overruled())
+    file = InvestigationFile(
+        path, notebook.folder / LOCK, [], notebook.problems, texts, warnings=notebook.overruled(), notebook=notebook
+    )
     answers: dict[tuple[str | None, str | None], list[str]] = defaultdict(list)
     for experiment in (notebook.log or {}).values():
         answers[experiment.investigation_id, experiment.query_id].append(experiment.experiment_id)

@@ -148,3 +148,43 @@ def test_publishing_erases_nothing_and_judges_no_other_statement(site):
 def test_a_file_that_drifted_far_is_still_ours(site):
     site.write({"investigations.json": '{"investigations": [{"investigation_id": "I1", "hypotheses": []}]}'})
     assert "rename `hypotheses` to `claims`" in site.run().out
+
+
+MINIMAL = {
+    "investigations": [{"id": "I1", "phenomenon": "Sales fell.", "claims": [{"id": "c1", "text": "Fees rose."}]}]
+}
+
+
+@pytest.mark.parametrize("indent", [None, 2, "\t"])
+def test_a_minimal_file_runs_and_an_update_writes_the_defaults_out(site, indent):
+    site.write({"investigations.json": json.dumps(MINIMAL, indent=indent)})
+    site.hook('workspace.search("Fees rose")')
+    assert site.run("--update").claim["outcome"] == "passed"
+    written = json.loads(site.read("investigations.json"))
+    judged = claim(text="Fees rose.", status="supported")
+    expected = investigation([judged], name="I1", adjudication_goal="", cycle_id=0)
+    assert written == json.loads(everything(expected))
+    assert site.read("investigations.json") == json.dumps(written, indent=indent)
+    assert site.run("--check", "--offline", "--strict").code == 0
+
+
+@pytest.mark.parametrize(("more", "status"), [({}, "pending"), ({"result_ref": "e1"}, "done")])
+def test_a_query_is_pending_until_it_names_a_result(tmp_path, more, status):
+    content = investigation(queries=[{"id": "q1", "claim_id": "c1", "text": "Count.", **more}])
+    assert problems(tmp_path, everything(content), experiment()) == []
+    [inquiry] = read_investigations(tmp_path / "investigations.json").inquiries.values()
+    assert inquiry.queries[0].status == status
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (investigation([renamed(claim(), "role", "type")]), "rename `type` to `role`"),
+        (investigation([renamed(claim(), "status", "Status")]), "rename `Status` to `status`"),
+        (renamed(investigation(), "query_bundle", "queries"), "rename `queries` to `query_bundle`"),
+        (investigation(queries=[renamed(query(), "depends_on", "dependsOn")]), "rename `dependsOn` to `depends_on`"),
+    ],
+)
+def test_a_default_does_not_hide_a_misnamed_key(tmp_path, content, message):
+    [problem] = problems(tmp_path, everything(content))
+    assert message in problem
