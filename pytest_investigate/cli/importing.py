@@ -9,8 +9,9 @@ from pytest_investigate.core.verdict import Level
 NAME = "import"
 SUMMARY = "turn your own claim tables into an evidence file"
 DESCRIPTION = """\
-Rows are numbered and start as NOT CHECKED; the old verdict and all other columns are kept. Columns
-are recognised by their headers. Where that is ambiguous, name them, by header or by position from 1.
+Rows are numbered and start as NOT CHECKED. One that the document calls false is struck through. The
+old verdict and all other columns are kept, and hidden from the verifier. Columns are recognised by
+their headers and their cells. Where that is ambiguous, name them, by header or by position from 1.
 No model is asked.
 """
 _ROLES = ("claim", "citation", "verdict")
@@ -20,7 +21,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("document", metavar="DOC", help="Markdown with one or more tables")
     parser.add_argument("--out", required=True, metavar="FILE", help="a new .md file")
     for role in _ROLES:
-        parser.add_argument(f"--{role}-column", metavar="COLUMN", help=f"the column that holds the {role}")
+        parser.add_argument(
+            f"--{role}-column",
+            action="append",
+            default=[],
+            metavar="COLUMN",
+            help=f"the column that holds the {role}; repeat it for tables with other headers",
+        )
     parser.add_argument(
         "--level",
         choices=[level.value for level in Level],

@@ -1,10 +1,11 @@
 """A claim, whichever kind of file holds it."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from typing import Literal
 
 from pytest_investigate.core.citation import Citation, parse_citation, self_check
+from pytest_investigate.core.links import Definitions, inline_links
 from pytest_investigate.core.probe import Probe
 from pytest_investigate.core.verdict import Level, Verdict
 
@@ -63,6 +64,8 @@ class Claim:
     access: str = ""
     #: The words of a document that the claim was drawn from.
     words: str = ""
+    #: The link definitions of its file. ``citation`` has them written out, but that of a format 1 lock does not.
+    definitions: Definitions = field(default_factory=dict, repr=False)
 
     @property
     def key(self) -> str:
@@ -72,7 +75,7 @@ class Claim:
     @cached_property
     def cited(self) -> Citation:
         """Parsed on first use: most claims are reused without it."""
-        return parse_citation(self.citation, self.level)
+        return parse_citation(inline_links(self.citation, self.definitions), self.level)
 
     @cached_property
     def self_check(self) -> Probe | None:

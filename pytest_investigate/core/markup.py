@@ -93,7 +93,7 @@ def readable(text: str) -> str:
     if "`" not in _CODE.sub(lambda found: "" if found["span"] else found[0], text):  # A stray one would pair with ours.
         for found in reversed(list(_WORD.finditer(without_code(text)))):
             text = text[: found.start()] + _as_code(found) + text[found.end() :]
-    return _around_code(text.strip(" "), keeping_operators)
+    return _around_code(text.strip(), keeping_operators)
 
 
 def _as_code(found: re.Match[str]) -> str:

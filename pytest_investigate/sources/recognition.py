@@ -1,17 +1,19 @@
 """Telling our files from the rest of a repository."""
 
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from pytest_investigate.core.errors import FormatError
 from pytest_investigate.core.paths import CACHE_FOLDER, GENERATOR
 from pytest_investigate.core.reading import CLAIM_FILE_LIMIT, read_text
+from pytest_investigate.repository.tree import VerdictFilter
 from pytest_investigate.sources.base import ClaimFile
 from pytest_investigate.sources.investigations import notebook as investigations
 from pytest_investigate.sources.investigations.json_text import parse_json
 from pytest_investigate.sources.investigations.source import read_investigations
 from pytest_investigate.sources.tables import evidence, front_matter
+from pytest_investigate.sources.tables.imported import Originals
 from pytest_investigate.sources.tables.source import read_evidence
 
 WHAT_IS_ONE = f"One is an {investigations.ALL}, or Markdown with a table headed | {' | '.join(evidence.REQUIRED)} |"
@@ -82,12 +84,21 @@ def may_hold_verdicts(path: str) -> bool:
     return path.lower().endswith((*evidence.SUFFIXES, *_REPORT_SUFFIXES))
 
 
+def verdict_filter(root: Path, listed: Callable[[], Iterable[str]]) -> VerdictFilter:
+    """Hides our own verdicts, and those of the documents that claims were imported from."""
+    originals = Originals(root, listed)
+    return VerdictFilter(
+        lambda path: may_hold_verdicts(path) or path in originals.claims,
+        lambda path, text: without_verdicts(path, originals.without_verdicts(path, text)),
+    )
+
+
 def without_verdicts(path: str, text: str) -> str | None:
     """What a verifier may see of a file: None for nothing, else the text with verdict lines blanked."""
     name = path.rpartition("/")[2]
     if CACHE_FOLDER in path.split("/") or _SIGNATURE.search(text[:600]):
         return None
-    if name in investigations.NAMES and any(f'"{key}"' in text for key in ("query_bundle", "active_investigation_id")):
+    if name in investigations.NAMES and any(f'"{key}"' in text for key in investigations.TELLING_KEYS):
         return None
     if name.endswith(".xml") and "<testsuite" in text[:600] and '<property name="verdict"' in text:
         return None

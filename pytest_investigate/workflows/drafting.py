@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from pytest_investigate.core.finding import Attribution
-from pytest_investigate.core.markup import code, escape, escape_prose
+from pytest_investigate.core.markup import code, escape, escape_prose, readable
 from pytest_investigate.core.probe import FIXTURE_SUFFIX, Output, Probe, says_something
 from pytest_investigate.core.reading import newline_of
 from pytest_investigate.core.text import redact, split_lines, squeeze
@@ -39,7 +39,7 @@ def draft_files(
         for number, draft in enumerate(answer.drafts, brief.first_number)
     ]
     depth = "#" if brief.existing else ""
-    body = [f"{depth}# {escape_prose(squeeze(brief.question))}", ""]
+    body = [f"{depth}# {readable(squeeze(brief.question))}", ""]
     for paragraph in re.split(r"\n\s*\n", answer.text):
         body += ["<br>".join(_paragraph(line) for line in paragraph.split("\n")), ""]
     body += [*format_table([*evidence.REQUIRED, evidence.NOTE], rows), "", f"{depth}## Not checked", ""]
@@ -59,7 +59,7 @@ def draft_files(
 
 def _paragraph(text: str) -> str:
     """One line that cannot open a heading, a list or a table."""
-    markdown = re.sub(r"^(\d*)([#+=.)-])", r"\1\\\2", escape_prose(squeeze(text)))
+    markdown = re.sub(r"^(\d*)([#+=.)-])", r"\1\\\2", readable(squeeze(text)))
     return markdown.replace("|", "&#124;") if markdown.count("|") >= 3 else markdown
 
 
@@ -109,4 +109,5 @@ def _front_matter(
         investigator=by,
         earlier_investigators=[each for each in dict.fromkeys(earlier) if each and each != by],
         run_id=run_id,
+        imported_from=old.imported_from,
     )

@@ -2,29 +2,30 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from urllib.parse import unquote
 
-from pytest_investigate.core.citation import parse_citation
+from pytest_investigate.core.config import find_root
 from pytest_investigate.core.errors import FormatError, Problem, UsageError
 from pytest_investigate.core.files import replace_files
+from pytest_investigate.core.links import find_links, inline_links, link_target
 from pytest_investigate.core.markup import code, escape
+from pytest_investigate.core.place import Place
+from pytest_investigate.core.place_syntax import find_places
 from pytest_investigate.core.reading import read_text
-from pytest_investigate.core.text import bare, split_lines
+from pytest_investigate.core.text import bare, plural, shorten, split_lines
 from pytest_investigate.core.verdict import Level, Verdict
-from pytest_investigate.sources.tables import evidence, front_matter
-from pytest_investigate.sources.tables.rows import Row, format_table, is_delimiter, lay_out
+from pytest_investigate.sources.tables import columns, evidence, front_matter, statuses
+from pytest_investigate.sources.tables.columns import Column
+from pytest_investigate.sources.tables.rows import Layout, Row, format_table, is_delimiter, lay_out, link_definitions
 from pytest_investigate.sources.tables.source import load_evidence
 from pytest_investigate.workflows.intake import check_markdown_path
 
-_HEADERS = {
-    "claim": re.compile(r"(?:plan|the|doc)?(?:claim|finding|hypothesis|statement|assertion)s?"),
-    "citation": re.compile(r"evidence|citations?|files?(?::lines?)?|where|verifiedagainst|location|source"),
-    "verdict": re.compile(r"status|verdict|result|verified\??"),
-}
-_LINK = re.compile(r"`[^`]*`|\[(?P<label>[^\]]*)\](?:\((?P<target>[^)\s]+)\)|\[(?P<name>[^\]]*)\])")
+#: The user's choices, by header or position, of the claim, citation and verdict columns.
+Choices = Mapping[str, Sequence[str]]
+
+_FINDERS = {"claim": columns.claim_columns, "citation": columns.citation_columns, "verdict": columns.verdict_columns}
 _NO_CITATION = "no citation given"
 
 
@@ -34,131 +35,236 @@ class Imported:
     notices: list[str] = field(default_factory=list)
 
 
-def import_tables(document: Path, out: Path, columns: Mapping[str, str | None], level: Level | None) -> Imported:
-    """``columns`` holds the user's choice, by name or position, of the claim, citation and verdict columns."""
+@dataclass
+class _Table:
+    #: ``audit.md:12``
+    where: str
+    heading: str
+    columns: list[Column]
+    #: Each row's cells, by its line number.
+    rows: dict[int, list[str]]
+    roles: dict[str, Column] = field(default_factory=dict)
+
+    def cell(self, cells: Sequence[str], role: str) -> str:
+        return cells[self.roles[role].index] if role in self.roles else ""
+
+    @property
+    def kept(self) -> list[Column]:
+        return [each for each in self.columns if each not in (self.roles["claim"], self.roles.get("citation"))]
+
+
+def import_tables(document: Path, out: Path, choices: Choices, level: Level | None) -> Imported:
     check_markdown_path(out)
     if out.exists() or evidence.lock_path_of(out).exists():
         raise UsageError(f"--out: {out} or its lock exists, and is not overwritten")
-    lines = split_lines(read_text(document))
-    layout = lay_out(lines, front_matter.extent(lines))
-    headers = [Row(lines[run[0]]).cells for run in layout.runs]
-    for role, choice in columns.items():
-        if choice and all(_position(header, choice) is None for header in headers):
-            raise UsageError(f"--{role}-column: no table of {document.name} has a column {choice!r}")
-    relink = _relinker(lines, document.parent, out.parent)
-    imported, problems, seen = Imported(), [], []
-    body = [f"# Claims from {escape(document.name)}"]
-    width = 0
-    for run in layout.runs:
-        where = f"{document.name}:{run[0] + 1}"
-        header = Row(lines[run[0]]).cells
-        if len(run) < 2 or not is_delimiter(lines[run[1]]):
-            if len(header) == width and lines[run[0]].lstrip().startswith("|"):
-                problems.append(Problem(document.name, run[0] + 1, "this row is cut off from its table; rejoin it"))
-            continue
-        seen.append(f"{where} has: {', '.join(header)}")
-        roles = _roles(header, columns, where)
-        if missing := next((role for role in ("claim", "citation") if role not in roles), None):
-            imported.notices.append(f"{where}: this table has no {missing} column, and was left out")
-            width = 0
-            continue
-        width, rows = len(header), []
-        for index in run[2:]:
-            cells = [relink(cell) for cell in Row(lines[index], width).cells]
-            if len(cells) > width:
-                message = f"the row has {len(cells)} cells and the header {width}; write a literal pipe as \\|"
-                problems.append(Problem(document.name, index + 1, message))
-            elif (cells := cells + [""] * (width - len(cells)))[roles["claim"]]:
-                imported.claims += 1
-                rows.append(_row(imported.claims, cells, roles, level))
-            elif any(cells):
-                imported.notices.append(f"{document.name}:{index + 1}: this row has no claim, and was left out")
-        heading = next(
-            (lines[i] for i in range(run[0], -1, -1) if re.match(r"#+ ", lines[i]) and i not in layout.quoted),
-            "",
-        )
-        body += ["", f"## {heading.lstrip('# ').strip()}"] if heading and rows else []
-        body += ["", *format_table(_header(header, roles), rows)] if rows else []
-    if problems:
-        raise FormatError(*problems)
-    if not imported.claims:
-        tables = "".join(f"\n  {each}" for each in seen) or " It has no table."
-        raise UsageError(f"{document.name} has no claims to import; see --claim-column and --citation-column.{tables}")
-    text = "\n".join(body) + "\n"
+    tables = _read_tables(document, choices)
+    writer = _Writer(document, out, level)
+    cited = {
+        bare(table.cell(cells, "claim"))
+        for table in tables
+        if "citation" in table.roles
+        for cells in table.rows.values()
+    }
+    for table in tables:
+        writer.add(table, cited)
+    if not writer.imported.claims:
+        found = "".join(f"\n  {_describe(table)}" for table in tables) or " It has no table."
+        raise UsageError(f"{document.name} has no claims to import; name their column with --claim-column.{found}")
+    text = writer.text()
     if problems := load_evidence(out, text).problems:
         raise FormatError(*problems)
     replace_files({out: text})
-    return imported
+    return writer.imported
 
 
-def _relinker(lines: Sequence[str], old: Path, new: Path) -> Callable[[str], str]:
-    """Makes a cell's links work from another folder, and without the document's link definitions."""
-    defined = {found[1].casefold(): found[2] for line in lines if (found := re.match(r" {0,3}\[(.+?)\]: +(\S+)", line))}
-
-    def relinked(link: re.Match[str]) -> str:
-        target = link["target"] or defined.get((link["name"] or link["label"] or "").casefold())
-        if not target:
-            return link[0]
-        path, mark, rest = target.partition("#")
-        if path and os.path.exists(old / unquote(path)) and not path.startswith("/"):
-            path = Path(os.path.relpath(old / path, new)).as_posix()
-        return f"[{link['label']}]({path}{mark}{rest})"
-
-    return lambda cell: _LINK.sub(relinked, cell)
+def _describe(table: _Table) -> str:
+    lack = "no row with a claim" if table.roles else "no claim column"
+    return f"{table.where} has: {', '.join(column.header for column in table.columns)} ({lack})"
 
 
-def _position(header: Sequence[str], choice: str) -> int | None:
-    return next((index for index, cell in enumerate(header) if bare(choice) in (bare(cell), str(index + 1))), None)
+def _read_tables(document: Path, choices: Choices) -> list[_Table]:
+    lines = split_lines(read_text(document))
+    layout = lay_out(lines, front_matter.extent(lines))
+    definitions = link_definitions(lines, layout.quoted)
+    tables: list[_Table] = []
+    problems = []
+    for run in layout.runs:
+        header = Row(lines[run[0]]).cells
+        width = len(header)
+        if len(run) < 2 or not is_delimiter(lines[run[1]]):
+            if tables and tables[-1].roles and len(tables[-1].columns) == width and lines[run[0]].lstrip()[0] == "|":
+                problems.append(Problem(document.name, run[0] + 1, "this row is cut off from its table; rejoin it"))
+            continue
+        rows = {
+            index + 1: [inline_links(cell, definitions) for cell in Row(lines[index], width).cells] for index in run[2:]
+        }
+        found = columns.columns_of(header, list(rows.values()))
+        table = _Table(f"{document.name}:{run[0] + 1}", _heading(lines, layout, run[0]), found, rows)
+        table.roles = _roles(table, choices)
+        tables.append(table)
+        for number, cells in rows.items():
+            if table.roles and any(cells[width:]):
+                message = f"the row has {len(cells)} cells and the header {width}; write a literal pipe as \\|"
+                problems.append(Problem(document.name, number, message))
+            cells += [""] * (width - len(cells))
+    for role, chosen in choices.items():
+        for choice in chosen:
+            if not any(_chosen(table, [choice]) for table in tables):
+                raise UsageError(f"--{role}-column: no table of {document.name} has a column {choice!r}")
+    if problems:
+        raise FormatError(*problems)
+    return tables
 
 
-def _roles(header: Sequence[str], chosen: Mapping[str, str | None], where: str) -> dict[str, int]:
-    """The position of each column that we know; nothing for a table that holds no claims."""
-    names = [bare(re.sub(r"(?<=\S)\s*\(.*\)", "", cell)) for cell in header]
-    roles: dict[str, int] = {}
-    for role, choice in chosen.items():
-        if choice and (position := _position(header, choice)) is not None:
-            roles[role] = position
+def _heading(lines: Sequence[str], layout: Layout, below: int) -> str:
+    above = (lines[index] for index in range(below, -1, -1) if index not in layout.quoted)
+    return next((line.lstrip("\ufeff# ").strip() for line in above if re.match(r"\ufeff?#+ ", line)), "")
+
+
+def _chosen(table: _Table, choices: Sequence[str]) -> Column | None:
+    """A header counts before a position, and an earlier choice before a later one."""
+    by_header = (column for choice in choices for column in table.columns if bare(choice) == bare(column.header))
+    by_position = (column for choice in choices for column in table.columns if bare(choice) == str(column.index + 1))
+    return next(by_header, None) or next(by_position, None)
+
+
+def _roles(table: _Table, choices: Choices) -> dict[str, Column]:
+    """Each column that we know; none for a table that holds no claims."""
+    roles = {role: column for role, chosen in choices.items() if (column := _chosen(table, chosen))}
     if len(set(roles.values())) < len(roles):
-        raise UsageError(f"{where}: one column was chosen twice")
-    for role, pattern in _HEADERS.items():
-        found = [i for i, name in enumerate(names) if pattern.fullmatch(name) and i not in roles.values()]
+        raise UsageError(f"{table.where}: one column was chosen twice")
+    for role, find in _FINDERS.items():
         if role in roles:
             continue
-        if role == "claim" and not found:
-            return {}
+        found = find([column for column in table.columns if column not in roles.values()])
         if len(found) > 1:
-            options = ", ".join(code(header[index]) for index in found)
-            raise UsageError(f"{where}: the {role} column is ambiguous; choose with --{role}-column from: {options}")
+            options = ", ".join(code(column.header) for column in found)
+            raise UsageError(
+                f"{table.where}: the {role} column is ambiguous; choose with --{role}-column from: {options}"
+            )
         if found:
             roles[role] = found[0]
-    if "level" in names and names.index("level") not in roles.values():
-        roles["level"] = names.index("level")
+        elif role == "claim":
+            return {}
+    for column in table.columns:
+        if column not in roles.values() and (column.words == ["level"] or column.holds_lines):
+            roles.setdefault("lines" if column.holds_lines else "level", column)
     return roles
 
 
-def _kept(width: int, roles: Mapping[str, int]) -> list[int]:
-    return [index for index in range(width) if index not in (roles["claim"], roles["citation"])]
+class _Writer:
+    """Builds the evidence file, table by table."""
+
+    def __init__(self, document: Path, out: Path, level: Level | None) -> None:
+        self._document = document
+        self._out = out
+        self._root = find_root(document.parent, Path.cwd())
+        self._level = level
+        self._body = [f"# Claims from {escape(document.name)}"]
+        self._struck = 0
+        self.imported = Imported()
+
+    def text(self) -> str:
+        if self._struck:
+            self._notice(f"Struck through {plural(self._struck, 'claim')} that {self._document.name} calls false.")
+        matter = front_matter.FrontMatter(imported_from=self._from_out(self._document))
+        return "".join(front_matter.write([line + "\n" for line in self._body], matter, "\n"))
+
+    def add(self, table: _Table, cited: set[str]) -> None:
+        """``cited`` holds the claims of the tables that have citations, which a summary table repeats."""
+        if not table.roles:
+            self._notice(f"{table.where}: this table has no claim column, and was left out")
+            return
+        rows, repeats = [], 0
+        for number, cells in table.rows.items():
+            if not (claim := table.cell(cells, "claim")).strip(" -–—"):
+                if any(cells):
+                    self._notice(f"{self._document.name}:{number}: this row has no claim, and was left out")
+            elif "citation" not in table.roles and bare(claim) in cited:
+                repeats += 1
+            else:
+                rows.append(self._row(table, number, cells))
+        if "citation" not in table.roles and (rows or repeats):
+            effects = ["a verifier will look for the evidence"] if rows else []
+            effects += [f"left out {plural(repeats, 'row')} that another table has too"] if repeats else []
+            self._notice(f"{table.where}: this table has no citation column; {'; '.join(effects)}")
+        if rows:
+            self._body += ["", f"## {table.heading}"] if table.heading else []
+            self._body += ["", *format_table(_header(table), rows)]
+
+    def _notice(self, text: str) -> None:
+        self.imported.notices.append(text)
+
+    def _row(self, table: _Table, number: int, cells: Sequence[str]) -> list[str]:
+        self.imported.claims += 1
+        cells = [self._moved(cell, only_links=True) for cell in cells[: len(table.columns)]]
+        claim = table.cell(cells, "claim")
+        if self._is_false(table, number, cells) and not evidence.STRUCK_THROUGH.fullmatch(claim):
+            self._struck += 1
+            claim = f"<del>{claim}</del>" if "~" in claim or claim.endswith("\\") else f"~~{claim}~~"
+        citation = self._moved(table.cell(cells, "citation"), only_links=False)
+        citation = _with_lines(citation, table.cell(cells, "lines")) or _NO_CITATION
+        # Never runtime-tested by guesswork: that would run commands which were only written down.
+        places = list(find_places(citation))
+        documents = places and all(place.path.endswith((".md", ".rst")) for place in places)
+        guess = Level.DOCUMENTED if documents else Level.SOURCE_VERIFIED
+        level = self._level or Level.parse(table.cell(cells, "level")) or guess
+        kept = [cells[column.index] for column in table.kept]
+        return [str(self.imported.claims), claim, level, citation, Verdict.NOT_CHECKED, "", *kept]
+
+    def _is_false(self, table: _Table, number: int, cells: Sequence[str]) -> bool:
+        if "verdict" not in table.roles:
+            return statuses.heads_false_claims(table.heading)
+        verdict = table.cell(cells, "verdict")
+        false = statuses.says_false(
+            verdict, table.roles["verdict"].header, of_finding=table.roles["claim"].names_findings
+        )
+        if false is None:
+            self._notice(
+                f"{self._document.name}:{number}: if {code(shorten(verdict, 40))} means that claim "
+                f"{self.imported.claims} is false, strike it through with ~~"
+            )
+        return bool(false)
+
+    def _moved(self, cell: str, *, only_links: bool) -> str:
+        """The cell with its links, or else its other paths, rewritten to work from the new file's folder."""
+        if self._document.parent == self._out.parent or (only_links and not any(find_links(cell))):
+            return cell
+        moves = {place.path_at[0]: place for place in find_places(cell) if place.path_at and place.linked == only_links}
+        for (start, end), place in sorted(moves.items(), key=lambda move: move[0], reverse=True):
+            if self._starts_at_document(place):
+                path = self._from_out(self._document.parent / place.path)
+                path += "/" if place.path.endswith("/") else ""
+                cell = cell[:start] + (link_target(path) if place.linked else path) + cell[end:]
+        return cell
+
+    def _starts_at_document(self, place: Place) -> bool:
+        if os.path.isabs(place.path):
+            return False
+        if place.path.startswith("../"):
+            return True
+        beside = os.path.exists(self._document.parent / place.path)
+        return beside and (place.linked or not os.path.exists(self._root / place.path))
+
+    def _from_out(self, path: Path) -> str:
+        return Path(os.path.relpath(path, self._out.parent)).as_posix()
 
 
-def _header(header: Sequence[str], roles: Mapping[str, int]) -> list[str]:
+def _with_lines(citation: str, lines: str) -> str:
+    """A ``File`` and a ``Line`` column make one citation."""
+    match list(find_places(citation)):
+        case [Place(lines=None, symbol=None, path_at=[(_, end)])] if columns.is_lines(lines):
+            return citation[:end] + ":" + re.sub(r"[`\s]", "", lines) + citation[end:]
+    return citation
+
+
+def _header(table: _Table) -> list[str]:
     ours = [*evidence.REQUIRED, evidence.NOTE]
     taken = {bare(name) for name in (*ours, "#")}
-    kept = {
-        index: f"Original {header[index]}" if bare(header[index]) in taken else header[index]
-        for index in _kept(len(header), roles)
-    }
-    return [
-        *ours,
-        *("Original verdict" if index == roles.get("verdict") else name for index, name in kept.items()),
-    ]
 
+    def renamed(column: Column) -> str:
+        if column is table.roles.get("verdict"):
+            return "Original verdict"
+        return f"Original {column.header}" if bare(column.header) in taken else column.header
 
-def _row(number: int, cells: Sequence[str], roles: Mapping[str, int], level: Level | None) -> list[str]:
-    citation = cells[roles["citation"]] or _NO_CITATION
-    level = level or (Level.parse(cells[roles["level"]]) if "level" in roles else None)
-    # Never runtime-tested by guesswork: that would run commands which were only written down.
-    places = parse_citation(citation, Level.SOURCE_VERIFIED).places
-    documents = places and all(place.path.endswith((".md", ".rst")) for place in places)
-    level = level or (Level.DOCUMENTED if documents else Level.SOURCE_VERIFIED)
-    kept = [cells[index] for index in _kept(len(cells), roles)]
-    return [str(number), cells[roles["claim"]], level, citation, Verdict.NOT_CHECKED, "", *kept]
+    return [*ours, *map(renamed, table.kept)]

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from support.model_server import verdict
@@ -60,3 +62,25 @@ def test_plain_text_is_for_the_verifier(site):
     site.evidence(row(1, citation="Ask the payments team; see os.path and https://example.invalid/a.py"))
     site.hook()
     assert site.run().claim["outcome"] == "passed"
+
+
+def test_a_cited_folder_rests_on_the_names_of_its_files(site):
+    site.evidence(row(1, citation="[deep](src/deep)"))
+    site.hook()
+    site.run("--update")
+    site.edit("src/deep/only.py", "only", "edited")
+    assert site.run("--offline", "--check", "--strict").code == 0
+    site.write({"src/deep/more.py": ""})
+    assert site.run("--offline").claim["stale"]
+    shutil.rmtree(site.path / "src/deep")
+    assert site.run("--offline").claim["broken"]
+
+
+@pytest.mark.parametrize(
+    "citation", ["{}.py:1", "[x]({})", "`echo` → [out]({})", "`{}/test_a.py::test_b`"], ids=range(4)
+)
+def test_an_absurd_path_gets_a_short_message(site, citation):
+    site.evidence(row(1, citation=citation.format("a" * 24_000), level="runtime-tested"))
+    ran = site.run()
+    assert ran.code == 1
+    assert "too many for a path" in ran.claim["note"]

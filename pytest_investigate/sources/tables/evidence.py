@@ -6,21 +6,26 @@ from pathlib import Path
 
 from pytest_investigate.core.claim import Claim, Expectation
 from pytest_investigate.core.errors import Problem
-from pytest_investigate.core.markup import unescape, unescape_prose
+from pytest_investigate.core.links import Definitions, inline_links
+from pytest_investigate.core.markup import unescape_prose
 from pytest_investigate.core.text import bare, shorten, split_lines
 from pytest_investigate.core.verdict import Level, Verdict
 from pytest_investigate.sources.tables import front_matter, summary
-from pytest_investigate.sources.tables.rows import Row, is_delimiter, lay_out
+from pytest_investigate.sources.tables.columns import columns_of, looks_like_claims
+from pytest_investigate.sources.tables.rows import Row, is_delimiter, lay_out, link_definitions
 
 NUMBER, CLAIM, LEVEL, CITATION, VERIFIED = REQUIRED = ("Claim #", "Claim", "Level", "Citation", "Verified")
 NOTE = "Verification note"
 SUFFIXES = (".md", ".markdown")
 ROW_LIMIT = 50_000
+IGNORE = "<!-- investigate:ignore -->"
 STRUCK = Expectation(may_be_refuted="struck through", must_be_refuted="struck through")
 _EXPECTED = Expectation()
 
 _COLUMNS = {bare(name): name for name in (*REQUIRED, NOTE)}
-_STRUCK = re.compile(r"[*_]*(?:~~((?:(?!~~).)+)~~|<(del|s)>(.+)</\2>)[*_]*(\.?)", re.DOTALL)
+STRUCK_THROUGH = re.compile(r"[*_]*(?:~~((?:(?!~~).)+)~~|<(del|s)>(.+)</\2>)[*_]*(\.?)", re.DOTALL)
+_HTML_HEADER = re.compile(r"<th\b[^>]*>[^<]{0,40}\bclaim", re.IGNORECASE)
+_ROWS_LOOKED_AT = 20
 _NUMBER = re.compile(r"[*_`\s]*([0-9]{1,18})[*_`\s]*")
 
 
@@ -43,6 +48,7 @@ class Document:
     problems: list[Problem] = field(default_factory=list)
     #: Lines that look like part of a claim table and could not be read as one.
     unread: list[range] = field(default_factory=list)
+    definitions: Definitions = field(default_factory=dict)
 
     def complain(self, index: int, message: str) -> None:
         self.problems.append(Problem(self.name, index + 1, message))
@@ -76,6 +82,7 @@ def parse(text: str, name: str) -> Document:
     lines = document.lines
     layout = lay_out(lines, front_matter.extent(lines))
     document.sections, document.problems = summary.find(lines, layout.quoted, name)
+    others = []
     for run in layout.runs:
         is_table = len(run) > 1 and is_delimiter(lines[run[1]])
         if _is_header(lines[run[0]]):
@@ -87,18 +94,45 @@ def parse(text: str, name: str) -> Document:
             document.unread.append(run)
             message = "this row is cut off from its table; remove the blank line or text above it"
             document.complain(run[0], message)
+        elif is_table:
+            others.append(run)
     if layout.unclosed and any("|" in lines[i] and _is_header(lines[i]) for i in layout.unclosed):
         document.complain(layout.unclosed[0], "this fence or comment is never closed and hides a claim table")
     for generated in document.sections:
         if any(table.lines[0] in generated for table in document.tables):
             document.complain(generated[0], "a claim table lies inside the generated summary; move it out")
     if document.is_ours:
+        document.definitions = link_definitions(lines, layout.quoted)
+        _check_other_tables(document, others, layout.quoted)
         for index, line in enumerate(lines):
             outside = line[0] in "<>" and not any(index in generated for generated in document.sections)
             if outside and summary.CONFLICT.match(line) and index not in layout.quoted:
                 document.complain(index, "a merge conflict is unresolved; keep one side of it")
                 break
     return document
+
+
+def _check_other_tables(document: Document, runs: list[range], quoted: set[int]) -> None:
+    """A table that looks like the claim tables beside it, and is not checked, would mislead."""
+    lines = document.lines
+    mend = f"head it | {' | '.join(REQUIRED)} |, or put {IGNORE} above it"
+    for run in runs:
+        header, _, *rows = (Row(lines[index][:ROW_LIMIT]).cells for index in run[:_ROWS_LOOKED_AT])
+        if looks_like_claims(columns_of(header, rows)) and not _is_ignored(lines, run.start):
+            document.unread.append(run)
+            document.complain(run.start, f"this table seems to hold claims, and none of them is checked; {mend}")
+    tagged = [index for index, line in enumerate(lines) if "<" in line and index not in quoted]
+    start = None
+    for index in tagged:
+        start = index if "<table" in lines[index].lower() else start
+        if start is not None and _HTML_HEADER.search(lines[index]) and not _is_ignored(lines, start):
+            document.complain(start, f"claims in an HTML table are not checked; write it with pipes and {mend}")
+            start = None
+
+
+def _is_ignored(lines: list[str], start: int) -> bool:
+    above = next((lines[index] for index in range(start - 1, -1, -1) if lines[index].strip(" >\t\r\n")), "")
+    return IGNORE.replace(" ", "") in above.replace(" ", "")
 
 
 def _are_rows(document: Document, run: range) -> bool:
@@ -160,7 +194,7 @@ def _read_row(document: Document, table: ClaimTable, index: int, access: str) ->
     digits = _NUMBER.fullmatch(number)
     if not digits or not int(digits[1]):
         document.complain(index, f"`{NUMBER}` must be a positive integer, not {shorten(number, 40)!r}")
-    if struck := _STRUCK.fullmatch(text):
+    if struck := STRUCK_THROUGH.fullmatch(text):
         text = (struck[1] or struck[3]).strip() + struck[4]
     if not text:
         document.complain(index, "the claim is empty; state it, or delete the row")
@@ -176,11 +210,13 @@ def _read_row(document: Document, table: ClaimTable, index: int, access: str) ->
         str(int(digits[1])),
         unescape_prose(text),
         known_level,
-        citation,
+        # Written out, so that a verdict cannot outlive a change to a link's definition.
+        inline_links(citation, document.definitions),
         name=f"claim-{int(digits[1])}",
         line=index + 1,
         expectation=STRUCK if struck else _EXPECTED,
         recorded=verdict,
-        recorded_note=unescape(cells[table.columns[NOTE]]) if NOTE in table.columns else "",
+        recorded_note=unescape_prose(cells[table.columns[NOTE]]) if NOTE in table.columns else "",
         access=access,
+        definitions=document.definitions,
     )

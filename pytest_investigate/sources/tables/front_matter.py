@@ -3,12 +3,12 @@
 import re
 from collections.abc import Sequence
 
-import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from pytest_investigate.core.errors import FormatError, Problem
 from pytest_investigate.core.finding import Attribution
 from pytest_investigate.core.reading import BOM, choices, complaint, dotted, load_yaml
+from pytest_investigate.sources.tables.yaml_text import with_values
 
 _OUR_KEY = re.compile(r"""["']?investigate["']?\s*:""")
 
@@ -26,6 +26,8 @@ class FrontMatter(BaseModel):
     #: Those who wrote the rows of earlier questions.
     earlier_investigators: list[Attribution] = []
     run_id: str | None = None
+    #: The document that the claims were imported from, by its path from this file. Its verdicts are hidden.
+    imported_from: str | None = None
 
 
 def extent(lines: Sequence[str]) -> int:
@@ -44,7 +46,10 @@ def our_lines(lines: Sequence[str]) -> range:
     start = next((index for index in range(1, end) if _OUR_KEY.match(lines[index])), None)
     if start is None:
         return range(0)
-    return range(start, next((i for i in range(start + 1, end) if lines[i][0] not in " \t\r\n"), end))
+    stop = next((index for index in range(start + 1, end) if lines[index][0] not in " \t\r\n#"), end)
+    # A comment in the margin is ours only if more of our value follows it.
+    last = max(index for index in range(start, stop) if lines[index].strip() and lines[index][0] != "#")
+    return range(start, next((index for index in range(last, stop) if lines[index][0] == "#"), stop))
 
 
 def read(lines: Sequence[str], file: str) -> FrontMatter | None:
@@ -66,12 +71,13 @@ def read(lines: Sequence[str], file: str) -> FrontMatter | None:
 
 
 def write(lines: Sequence[str], matter: FrontMatter, newline: str) -> list[str]:
-    """``lines`` with our key set. Other keys are left as they were written."""
-    content = {"investigate": matter.model_dump(exclude_defaults=True)}
-    dumped = yaml.safe_dump(content, sort_keys=False, allow_unicode=True, width=1000)
-    block = [line + newline for line in dumped.rstrip("\n").split("\n")]
-    if end := extent(lines):
-        ours = our_lines(lines) or range(end - 1, end - 1)
+    """``lines`` with our key set. Comments, and every value that stays the same, are left as they were written."""
+    end = extent(lines)
+    ours = our_lines(lines) or range(end - 1, end - 1)
+    old = (read(lines, "") or FrontMatter()).model_dump(exclude_defaults=True)
+    written = [line.rstrip("\r\n") for line in lines[ours.start : ours.stop]] or ["investigate:"]
+    block = [line + newline for line in with_values(written, old, matter.model_dump(exclude_defaults=True))]
+    if end:
         return [*lines[: ours.start], *block, *lines[ours.stop :]]
     bom = BOM if lines and lines[0].startswith(BOM) else ""
     rest = [lines[0].removeprefix(BOM), *lines[1:]] if lines else []

@@ -1,12 +1,13 @@
 """Markdown tables as raw lines, so that one cell can change and no other byte does."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+from pytest_investigate.core.links import Definitions, reference_key
 from pytest_investigate.core.markup import code_spans
 
 if TYPE_CHECKING:
@@ -16,6 +17,7 @@ _PIPE = re.compile(r"(?<!\\)\|")
 _MARGIN = re.compile(r"[\ufeff\s>]*")
 _DELIMITER = re.compile(r"[\s>|:–—-]*[–—-][\s|:]*")
 _MAY_QUOTE = re.compile(r"```|~~~|<!--(?![^|\n]*-->[^|\n]*\n)")
+_FOOTNOTE = re.compile(r" {0,3}\[(\^[^\]]+)\]:(.*)")
 _HEADING = re.compile(r"\s*#{1,6}\s")
 
 
@@ -105,7 +107,28 @@ class Layout:
 def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt  # Most evidence files have no fence, and never need it.
 
-    return MarkdownIt("commonmark").disable("inline")
+    parser = MarkdownIt("commonmark").disable("inline")
+    # Targets are read as they are written, `file:` ones too. Nothing is ever rendered.
+    parser.normalizeLink = lambda url: url  # type: ignore[method-assign]
+    parser.validateLink = lambda url: True  # type: ignore[method-assign]
+    return parser
+
+
+def link_definitions(lines: Sequence[str], quoted: Collection[int]) -> Definitions:
+    """What ``[name]: target`` and ``[^name]: text`` define. The first definition of a name counts."""
+    if not any("]:" in line for line in lines):
+        return {}
+    definitions: dict[str, str] = {}
+    prose = []
+    for index, line in enumerate(lines):
+        if footnote := index not in quoted and _FOOTNOTE.match(line):
+            definitions.setdefault(reference_key(footnote[1]), footnote[2].strip())
+        # Without the tables, so that a definition right below one is read, and a long one costs nothing.
+        is_prose = not (footnote or index in quoted or line.lstrip().startswith("|"))
+        prose.append(line.removeprefix("\ufeff") if is_prose else "\n")
+    found: dict[str, dict[str, dict[str, str]]] = {}
+    _parser().parse("".join(prose), found)
+    return definitions | {reference_key(name): each["href"] for name, each in found.get("references", {}).items()}
 
 
 def _find_quoted(lines: Sequence[str], skip: int, layout: Layout) -> None:

@@ -47,7 +47,7 @@ class EvidenceFile(ClaimFile):
         return [line for index, line in lines.items() if not any(index in each for each in document.sections)]
 
     def shows(self, claim: Claim, record: Record) -> bool:
-        return record.verdict is claim.recorded and record.note == claim.recorded_note
+        return record.verdict is claim.recorded and writer.shows_note(claim, record)
 
 
 def read_evidence(path: Path) -> EvidenceFile:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from pytest_investigate.core.claim import Claim
-from pytest_investigate.core.markup import escape
+from pytest_investigate.core.markup import readable, unescape_prose
 from pytest_investigate.core.reading import newline_of
 from pytest_investigate.core.record import Record
 from pytest_investigate.core.text import split_lines
@@ -28,8 +28,8 @@ def with_verdicts(
             cells = {}
             if record.verdict is not claim.recorded:
                 cells[table.columns[VERIFIED]] = record.verdict.value
-            if record.note != claim.recorded_note:
-                cells[table.columns[NOTE]] = escape(record.note)
+            if not shows_note(claim, record):
+                cells[table.columns[NOTE]] = readable(record.note)
             if relocate and record.citation != claim.citation:
                 cells[table.columns[CITATION]] = record.citation
             if cells:
@@ -37,6 +37,11 @@ def with_verdicts(
     if summary is None:
         return "".join(lines)
     return _with_summary(lines, document.sections, summary, newline_of(text))
+
+
+def shows_note(claim: Claim, record: Record) -> bool:
+    """Whether the row has the record's note, word for word or as it is written to be readable."""
+    return claim.recorded_note == record.note or claim.recorded_note == unescape_prose(readable(record.note))
 
 
 def _add_note_column(lines: list[str], table: ClaimTable) -> None:

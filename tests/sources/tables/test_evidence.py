@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -103,3 +104,75 @@ def test_unreadable_files_fail_and_do_not_vanish(site, data, cause):
     assert ran.code == 1
     assert cause in ran.out
     assert site.files()["facts.md"] == data
+
+
+def other_table(header, cells):
+    return f"| {header} |\n{'|---' * (header.count('|') + 1)}|\n| {cells} |\n"
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        other_table("# | Claim | Level | Citation | Verdict", "2 | It is. | documented | a.py | "),
+        other_table("No. | Statement | Kind | Evidence | Status", "2 | It is. | source-verified | a.py | "),
+        other_table("Nr | Aussage | Stufe | Beleg | Geprüft", "2 | So ist es. | source-verified | a.py:1 | "),
+        other_table("Claims | Citations", "It is. | a.py"),
+        other_table("Claim | Verdict", "It is. | CONFIRMED"),
+        "<table>\n<tr><th>Claim #</th><th>Claim</th></tr>\n</table>\n",
+    ],
+)
+@pytest.mark.parametrize("layout", ["{ours}\n{other}", "{other}\n{ours}"])
+def test_a_table_that_looks_checked_and_is_not_is_an_error_unless_it_is_ignored(table, layout):
+    file = load(layout.format(ours=HEADER + row(1), other=table))
+    [problem] = file.problems
+    assert "checked" in problem.message
+    assert len(file.claims) == 1
+    assert load(layout.format(ours=HEADER + row(1), other="<!-- investigate:ignore -->\n\n" + table)).problems == []
+    assert not parse(table, "").is_ours
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        other_table("Level | Meaning", "documented | Somebody wrote it down."),
+        other_table("File | Purpose | Status", "a.py | It holds the fees. | done"),
+        other_table("Finding | Severity", "It is slow. | low"),
+        other_table("Claim # | Owner", "1 | ops"),
+    ],
+)
+def test_other_tables_are_the_authors_own(table):
+    assert load(f"{HEADER}{row(1)}\n{table}").problems == []
+
+
+@pytest.mark.parametrize("definition", ["[a]: shop.py#L5", '[A]:\n  <shop.py#L5> "the fee"', "> [a]: shop.py#L5"])
+def test_a_reference_link_is_a_place(definition):
+    [claim] = load(f"{HEADER}{row(1, citation='[x][a]')}\n```\n[a]: example.py\n```\n\n{definition}\n").claims
+    assert list(map(str, claim.cited.places)) == ["shop.py:5"]
+
+
+@pytest.fixture
+def linked(site):
+    site.write({"facts.md": f"{HEADER}{row(1, citation='[x][a]')}\n[a]: shop.py#L5\n"})
+    site.hook()
+    site.run("--update")
+    return site
+
+
+def test_a_reference_link_stays_as_it_was_written(linked):
+    assert "| [x][a] | CONFIRMED |" in linked.read("facts.md")
+    assert linked.run("--check", "--offline", "--strict").code == 0
+
+
+@pytest.mark.parametrize("definition", ["[a]: shop.py#L9", "[a]: rates.py", "[a]: https://example.invalid/", ""])
+def test_a_verdict_does_not_outlive_its_links_definition(linked, definition):
+    linked.edit("facts.md", "[a]: shop.py#L5", definition)
+    assert linked.run("--offline").code == 1
+
+
+def test_a_format_1_lock_that_knew_no_reference_links_holds_until_the_file_is_gone(linked):
+    lock = json.loads(linked.read("facts.lock.json"))
+    lock["claims"]["1"].update(citation="[x][a]", anchors=[], footprint=[])
+    linked.write({"facts.lock.json": json.dumps(lock)})
+    assert linked.run("--check", "--offline", "--strict").code == 0
+    (linked.path / "shop.py").unlink()
+    assert linked.run("--offline").claim["broken"]

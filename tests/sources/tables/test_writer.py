@@ -48,6 +48,11 @@ def published(text, note):
     return with_verdicts(text, {claim: record}, summary.render([record], file, Tally.of([record.verdict])))
 
 
+def without_ticks(text):
+    """A note is written with its code in backticks, and a renderer trims the spaces inside those."""
+    return text.replace("`", "").replace(" ", "").strip()
+
+
 def rendered_cells(text):
     tokens = MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(text)
     return [tokens[index + 1].children for index, token in enumerate(tokens) if token.type == "td_open"]
@@ -60,7 +65,7 @@ def test_a_note_reads_back_and_publishing_twice_changes_nothing(note, shape, new
     text = published(bom + shape.replace("\n", newline), note)
     file = load_evidence(Path("facts.md"), text)
     assert file.problems == []
-    assert file.claims[0].recorded_note == note
+    assert without_ticks(file.claims[0].recorded_note) == without_ticks(note)
     assert file.claims[0].recorded == Verdict.REFUTED
     assert published(text, note) == text
     assert text.startswith("\ufeff") == bool(bom)
@@ -71,9 +76,9 @@ def test_a_note_reads_back_and_publishing_twice_changes_nothing(note, shape, new
 def test_a_note_stays_text(note):
     cells = rendered_cells(published(SHAPES["plain"], note))
     assert len(cells) == 12
-    assert all(token.type == "text" or token.content == "<br>" for token in cells[5])
+    assert all(token.type in ("text", "code_inline") or token.content == "<br>" for token in cells[5])
     if note.isprintable():
-        assert "".join(token.content for token in cells[5]) == note
+        assert without_ticks("".join(token.content for token in cells[5])) == without_ticks(note)
 
 
 @given(hostile, hostile)
@@ -121,3 +126,12 @@ def test_the_section_is_replaced_where_it_stands(name):
     assert text.count("Tally:") == 1
     assert "keelson" not in text
     assert "<<<" not in text
+
+
+def test_a_note_is_readable_in_the_raw_file():
+    assert "| `__init__` sets it if n < 3. |" in published(SHAPES["plain"], "__init__ sets it if n < 3.")
+
+
+def test_a_note_that_an_earlier_release_escaped_is_left_alone():
+    escaped = r"\`\_\_init\_\_\` sets \_a"
+    assert escaped in published(HEADER + row(1, verified="REFUTED", note=escaped), "`__init__` sets _a")
