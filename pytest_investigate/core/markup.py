@@ -102,7 +102,9 @@ def _as_code(found: re.Match[str]) -> str:
     while close.startswith(")") and word.count("(") > word.count(")"):
         word, close = word + ")", close[1:]
     wanted = word.isprintable() and re.search(r"[^\W_]", word) and _SPECIAL.search(word)
-    return f"{found['open']}`{word}`{close}" if wanted else found[0]
+    # Tags and links stay escaped, which disarms them even for a reader that knows no code spans.
+    is_markup = "<" in word or "](" in word
+    return f"{found['open']}`{word}`{close}" if wanted and not is_markup else found[0]
 
 
 def _around_code(text: str, write: Callable[[str], str]) -> str:

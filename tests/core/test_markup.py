@@ -15,7 +15,7 @@ hostile = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
     [
         ("It is set in __init__.", "It is set in `__init__`."),
         ("`__a__` calls b._c() (see _d), as max_age says", "`__a__` calls `b._c()` (see `_d`), as max_age says"),
-        ("rows[0] takes *args and a list<int>", "`rows[0]` takes `*args` and a `list<int>`"),
+        ("rows[0] takes *args and $HOME", "`rows[0]` takes `*args` and `$HOME`"),
         ("2 * n < 10 && n >= 1 -> true", "2 * n < 10 && n >= 1 -> true"),
     ],
 )
