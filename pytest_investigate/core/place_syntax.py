@@ -54,6 +54,8 @@ _LOOKALIKE = re.compile(
 )
 _HOST = re.compile(r"[\w.-]+\.(?:com|org|net|io|dev|local|internal)|localhost|[\d.]+")
 _PATTERN = re.compile(r"[*<]|(?<!\{)\{(?!\{)")
+#: `src/{a,b}.py`
+_SEVERAL = re.compile(r"([^*<{]*)\{([\w.-]+(?:,[\w.-]+)+)\}([^*<{]*)")
 #: A cell that cites the absence of a file is not broken by it.
 _NO = re.compile(r"(?i)\b(?:no|without)\s[`*]*$")
 _ABSENT = re.compile(r"(?i)[`*]*\s(?:does(?: not|n't) exist|no longer exists|(?:is )?(?:absent|not present)\b)")
@@ -150,6 +152,9 @@ def _written(found: re.Match[str], earliest: int, *, in_code: bool) -> list[Plac
         set_apart = not doubtful and (alone or bool(re.search(r"/(?:[^/]+\.[A-Za-z]\w*)?$", path)))
         if not (certain or re.search(r"\w[./]\w|.\w/|[\])]/|^\.\w|^[A-Z]{4,}$|^[A-Z]\w+file$", path)):
             return []
+    if (several := _SEVERAL.fullmatch(path)) and certain:
+        paths = [several[1] + each + several[3] for each in several[2].split(",")]
+        return [place for each in paths for place in _with_ending(Place(each), found)]
     if _PATTERN.search(path):
         certain = set_apart = False
     lead = before.rpartition("`")[2]

@@ -102,6 +102,9 @@ def _read_tables(document: Path, choices: Choices) -> list[_Table]:
         table = _Table(f"{document.name}:{run[0] + 1}", _heading(lines, layout, run[0]), found, rows)
         table.roles = _roles(table, choices)
         tables.append(table)
+        if table.roles and all(len(Row(lines[index], width).spans) < width for index in run[1:]):
+            message = f"the header has {width} cells and every row below it fewer; even them"
+            problems.append(Problem(document.name, run[0] + 1, message))
         for number, cells in rows.items():
             if table.roles and any(cells[width:]):
                 message = f"the row has {len(cells)} cells and the header {width}; write a literal pipe as \\|"

@@ -73,6 +73,7 @@ def test_ambiguous_columns_are_taken_as_options(site):
         ({"audit.md": table("What | How", "a | b")}, "audit.md:1 has: What, How"),
         ({"audit.md": table("Claim | Evidence", "a | b | c")}, "audit.md:3: the row has 3 cells"),
         ({"audit.md": table("Claim | Evidence", "a | b") + "\n| c | d |\n"}, "audit.md:5: this row is cut off"),
+        ({"audit.md": "No | Claim | Evidence\n-|-\na | b\n"}, "audit.md:1: the header has 3 cells"),
         ({"audit.md": table("Claim | Evidence", "a | b"), "facts.md": "Mine."}, "is not overwritten"),
     ],
 )

@@ -19,7 +19,9 @@ _EVIDENCE = re.compile(r"evidence|citations?|proof|against")
 _PLACE = re.compile(r"files?|where|locations?|sources?")
 #: These head citations only where the cells do name places.
 _PLACE_LIKE = re.compile(r"code|implement\w+|impl|reality|actual|references?|refs?|paths?|lines?|anchors?|pointers?")
-_VERDICT = re.compile(r"status|verdicts?|results?|verified|outcome|match|matches|holds|true|correct|accurate|confirmed")
+_VERDICT = re.compile(
+    r"status|verdicts?|results?|verified|outcome|pass|match|matches|holds|true|correct|accurate|confirmed"
+)
 _ABOUT = re.compile(r"\b(?:of|for|in|on|from|to|at|by|per|under|vs|if)\b.*")
 _ID = re.compile(r"[*_`#\s]*[A-Za-z-]{0,8}\d+[a-z]?(?:[.-]\d+)*[*_`.\s]*")
 _LINES = re.compile(r"[`\s]*L?\d+(?:\s*[-–,]\s*L?\d+)*[`\s]*")
