@@ -93,3 +93,9 @@ def count(usage: Any, *path: str) -> int:
     for key in path:
         usage = usage.get(key) if isinstance(usage, dict) else None
     return usage if type(usage) is int and usage > 0 else 0
+
+
+def messages_tokens(usage: Any) -> Tokens:
+    """Anthropic leaves the cached part out of its input count."""
+    read, written = count(usage, "cache_read_input_tokens"), count(usage, "cache_creation_input_tokens")
+    return Tokens(count(usage, "input_tokens") + read + written, count(usage, "output_tokens"), read, written)

@@ -6,7 +6,7 @@ from typing import Any
 import anthropic
 
 from pytest_investigate.core.errors import Fault
-from pytest_investigate.models.adapter import Answer, Call, Tokens, ToolSpec, Turn, count, refusal, truncated
+from pytest_investigate.models.adapter import Answer, Call, ToolSpec, Turn, messages_tokens, refusal, truncated
 from pytest_investigate.models.cap import Cap
 from pytest_investigate.models.failures import Garbled
 from pytest_investigate.models.seats import Seat
@@ -45,9 +45,7 @@ class Messages:
         return self._transport.post("/v1/messages", body)
 
     def parse(self, reply: dict[str, Any]) -> Turn:
-        usage, ending = reply.get("usage"), reply.get("stop_reason")
-        read, written = count(usage, "cache_read_input_tokens"), count(usage, "cache_creation_input_tokens")
-        tokens = Tokens(count(usage, "input_tokens") + read + written, count(usage, "output_tokens"), read, written)
+        tokens, ending = messages_tokens(reply.get("usage")), reply.get("stop_reason")
         if defect := _defect(ending):
             return Turn(reply.get("model"), tokens, [], [], defect)
         content = reply["content"]

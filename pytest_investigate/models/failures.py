@@ -69,6 +69,10 @@ class BadRequest(Fault):
     """A refusal of this request alone, for its size or its content."""
 
 
+def is_about_the_request(refusal: str) -> bool:
+    return bool(_ABOUT_THE_REQUEST.search(refusal))
+
+
 def of_error_in_reply(error: Any) -> Fault:
     """Gateways have sent their 200 by the time that the provider fails, and put its status in the body."""
     fields = error if isinstance(error, dict) else {}
@@ -82,7 +86,7 @@ def of_error_in_reply(error: Any) -> Fault:
 def _status_from_words(text: str) -> int:
     if _OUT_OF_MONEY.search(text) or re.search(r"(?i)rate[_ ]limit|overloaded|resource_exhausted", text):
         return 429
-    if _BAD_KEY.search(text) or _ABOUT_THE_REQUEST.search(text) or "invalid_request" in text:
+    if _BAD_KEY.search(text) or is_about_the_request(text) or "invalid_request" in text:
         return 400
     return 500
 
@@ -103,7 +107,7 @@ def of_status(status: int, body: Any, headers: Mapping[str, str], label: str = "
         return Busy(message, wait or 0)
     if status >= 500 or status in (408, 409):
         return Hiccup(message)
-    if status == 413 or _ABOUT_THE_REQUEST.search(whole):
+    if status == 413 or is_about_the_request(whole):
         return BadRequest(message)
     # A firewall's page has all sorts of words on it, and may object to one claim's source.
     for pattern, advice in _ABOUT_THE_SEAT.items():

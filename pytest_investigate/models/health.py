@@ -26,7 +26,7 @@ class Health:
     @property
     def cause(self) -> str:
         """Why it is closed, without the provider's own words: the run's one warning has those."""
-        return self.closed.partition(" (HTTP")[0]
+        return re.split(r" \((?:HTTP|it said)", self.closed)[0]
 
     def close(self, why: str) -> None:
         self.closed = self.closed or why

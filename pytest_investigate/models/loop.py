@@ -72,18 +72,28 @@ class Models:
     def _runner(self, seat: Seat) -> Runner:
         with self._lock:
             if seat.name not in self._runners:
-                self._runners[seat.name] = ApiRunner(seat, self.budget, self.seats.secrets)
+                self._runners[seat.name] = self._new_runner(seat)
             return self._runners[seat.name]
+
+    def _new_runner(self, seat: Seat) -> Runner:
+        if not seat.is_agent:
+            return ApiRunner(seat, self.budget, self.seats.secrets)
+        from pytest_investigate.models.agents.runner import AgentRunner  # Its HTTP server is slow to import.
+
+        return AgentRunner(seat, self.budget, self.seats.secrets, self.seats.environ)
 
 
 def _attribution(seat: Seat, asked: Seat, models: list[str]) -> Attribution:
     route = []
     if seat.name != asked.name:
         route.append(f"fallback from seat {asked.name}")
+    if not models:
+        route.append("as requested; the program names no model")
+        models = [seat.model]
     if earlier := [model for model in dict.fromkeys(models) if model != models[-1]]:
         route.append(f"switched from {', '.join(earlier)}")
-    # An alias may come back with a date after it, and that is no switch.
-    if not any(model.startswith(seat.model) for model in models):
+    # An alias may come back with a date after it, or an agent's as a whole id, and that is no switch.
+    if not any(seat.model in model if seat.is_agent else model.startswith(seat.model) for model in models):
         route.append(f"requested {seat.model}")
     if seat.detour:
         route.append(f"via {seat.detour}")

@@ -1,9 +1,11 @@
 """Seats: the declared names for an API, an endpoint and two models."""
 
 import difflib
+import os
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from pytest_investigate.core.errors import UsageError
@@ -34,9 +36,14 @@ _BUILT_IN = {
         key_env="OPENAI_API_KEY",
         provider="openai",
     ),
+    "claude-code": SeatSettings(api="claude-code"),
+    "codex": SeatSettings(api="codex"),
 }
-#: The seats that are coding agents, and the program of each.
-_AGENTS = {"claude-code": "claude", "codex": "codex"}
+#: What a seat has by default when its ``api`` is a coding agent.
+_AGENTS = {
+    "claude-code": SeatSettings(command=["claude"], models=Models(deep="opus", std="sonnet"), vendor="anthropic"),
+    "codex": SeatSettings(command=["codex"], models=_BUILT_IN["gpt"].models, vendor="openai"),
+}
 _VENDOR_PREFIXES = ("ANTHROPIC_", "OPENAI_", "XAI_")
 HOW_TO_GET_A_SEAT = (
     "set ANTHROPIC_API_KEY, OPENAI_API_KEY or XAI_API_KEY, or declare a local server under `seats` in investigate.yaml"
@@ -56,22 +63,30 @@ class Seat:
     #: The host, when a built-in seat is pointed away from its vendor.
     detour: str = ""
     key: str = field(default="", repr=False)
+    #: A coding agent's executable, and the arguments that go before ours.
+    command: tuple[str, ...] = ()
+
+    @property
+    def is_agent(self) -> bool:
+        return self.api in _AGENTS
 
     @property
     def usable(self) -> bool:
         return bool(self.key) or self.key_env is None
 
     def __str__(self) -> str:
+        if self.is_agent:
+            return f"{self.name} ({self.model} through {self.command[0]})"
         return f"{self.name} ({self.model} at {urlsplit(self.base_url).netloc.rpartition('@')[2]})"
 
 
 class Seats:
     """Every seat of one root, at one tier."""
 
-    def __init__(self, settings: Settings, tier: Tier, environ: Mapping[str, str]) -> None:
-        self._path = environ.get("PATH", "")
+    def __init__(self, settings: Settings, tier: Tier, environ: Mapping[str, str], root: Path = Path()) -> None:
+        self.environ = environ
         names = dict.fromkeys([*_BUILT_IN, *settings.seats])
-        self._seats = {name: _seat(name, settings.seats.get(name), tier, environ) for name in names}
+        self._seats = {name: _seat(name, settings.seats.get(name), tier, environ, root) for name in names}
         for seat in self._seats.values():
             for name in seat.settings.fallback:
                 self.get(name, f"fallback of seat {seat.name}")
@@ -93,17 +108,18 @@ class Seats:
         return self._seats[name]
 
     def choose(self, named: str | None, role: str, run_id: str, avoid: str = "") -> Seat | None:
-        """The named seat, or one that has its key and preferably is not of the vendor ``avoid``."""
+        """The named seat, or one that has its key, preferably not of the vendor ``avoid``, and never an agent."""
         if named:
             return self.get(named, role)
-        usable = [seat for seat in self._seats.values() if seat.usable]
+        usable = [seat for seat in self._seats.values() if seat.usable and not seat.is_agent]
         candidates = [seat for seat in usable if seat.vendor.casefold() != avoid.casefold()] or usable
         return candidates[int(digest(run_id, role), 16) % len(candidates)] if candidates else None
 
     def suggestion(self) -> str:
         """To go after HOW_TO_GET_A_SEAT and a semicolon, if a coding agent is installed. It is only looked for."""
-        for name, program in _AGENTS.items():
-            if shutil.which(program, path=self._path):
+        for name, defaults in _AGENTS.items():
+            [program] = defaults.command
+            if shutil.which(program, path=self.environ.get("PATH", "")):
                 return f"`{program}` is on PATH, so the seat `{name}` can judge with no key if you name it"
         return ""
 
@@ -115,16 +131,29 @@ class Seats:
         return seats
 
 
-def _seat(name: str, declared: SeatSettings | None, tier: Tier, environ: Mapping[str, str]) -> Seat:
+def _settings(name: str, declared: SeatSettings | None, environ: Mapping[str, str]) -> SeatSettings:
+    """What was declared, over what is built in."""
     changes = {key: getattr(declared, key) for key in declared.model_fields_set} if declared else {}
-    built_in = _BUILT_IN.get(name)
-    if built_in and built_in.key_env:
-        variable = built_in.key_env.replace("API_KEY", "BASE_URL")
-        changes = {"base_url": environ.get(variable, "").strip() or built_in.base_url, **changes}
-    settings = (built_in or SeatSettings()).model_copy(update=changes)
+    defaults = _BUILT_IN.get(name, SeatSettings())
+    api = changes.get("api", defaults.api)
+    if api in _AGENTS:
+        defaults = _AGENTS[api].model_copy(update={"api": api})
+        changes["command"] = changes.get("command") or defaults.command
+    elif defaults.key_env:
+        variable = defaults.key_env.replace("API_KEY", "BASE_URL")
+        changes = {"base_url": environ.get(variable, "").strip() or defaults.base_url, **changes}
+    misplaced = {"max_tokens"} if api in _AGENTS else {"command", "jobs"}
+    if api and (keys := sorted(misplaced.intersection(changes))):
+        raise UsageError(f"seat {name} in investigate.yaml has `{keys[0]}`, which the api `{api}` does not take")
+    return defaults.model_copy(update=changes)
+
+
+def _seat(name: str, declared: SeatSettings | None, tier: Tier, environ: Mapping[str, str], root: Path) -> Seat:
+    settings = _settings(name, declared, environ)
+    base_url = settings.base_url or ""
     model = settings.model or (getattr(settings.models, tier) if settings.models else None)
-    if not (settings.api and settings.base_url and model):
-        given = {"api": settings.api, "base_url": settings.base_url, "model": model}
+    if not (settings.api and (base_url or settings.api in _AGENTS) and model):
+        given = {"api": settings.api, "base_url": base_url or settings.command, "model": model}
         missing = ", ".join(f"`{key}`" for key, value in given.items() if not value)
         raise UsageError(f"seat {name} in investigate.yaml needs {missing}")
     if declared and declared.model and declared.models:
@@ -133,13 +162,14 @@ def _seat(name: str, declared: SeatSettings | None, tier: Tier, environ: Mapping
     if provider == BUILTIN:
         raise UsageError(f"seat {name}: the provider `{BUILTIN}` is reserved for the built-in checks")
     try:
-        host = urlsplit(settings.base_url).hostname or ""
+        host = urlsplit(base_url).hostname or ""
     except ValueError as error:
         raise UsageError(f"seat {name} has an invalid base URL: {error}") from None
+    built_in = _BUILT_IN.get(name)
     return Seat(
         name=name,
         api=settings.api,
-        base_url=settings.base_url,
+        base_url=base_url,
         model=model,
         provider=provider,
         vendor=settings.vendor or provider,
@@ -147,4 +177,12 @@ def _seat(name: str, declared: SeatSettings | None, tier: Tier, environ: Mapping
         settings=settings,
         detour=host if built_in and host != urlsplit(built_in.base_url or "").hostname else "",
         key=environ.get(settings.key_env or "", "").strip(),
+        command=_located(settings.command, root),
     )
+
+
+def _located(command: list[str], root: Path) -> tuple[str, ...]:
+    """A bare name is looked for on PATH, and a path starts at the root."""
+    if command and "/" in command[0]:
+        return (str(root.absolute() / os.path.expanduser(command[0])), *command[1:])
+    return tuple(command)

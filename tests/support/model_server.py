@@ -148,13 +148,17 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         headers = {name.lower(): ", ".join(self.headers.get_all(name)) for name in self.headers}
-        raw = self.server.answer(Request(_API_OF.get(self.path, ""), headers, body))
+        raw = self.server.answer(Request(_API_OF.get(self.path.partition("?")[0], ""), headers, body))
         data = raw.body.encode()
         self.send_response(raw.status)
         for name, value in {"Content-Type": "application/json", "Content-Length": len(data), **raw.headers}.items():
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(data)
+
+    def do_GET(self):
+        """Tells a client that tries a WebSocket first to post instead."""
+        self.send_error(426)
 
     def log_message(self, *arguments):
         pass
