@@ -25,6 +25,8 @@ class Place:
     lines_at: tuple[Span, ...] = ()
     #: ``symbol`` followed a ``#``, so it may name a heading or a key as well as a definition.
     fragment: bool = False
+    #: The name in ``a.py:name``. It may be any name in the file, so the place is still the whole file.
+    mentions: str = ""
     #: The path is all of a code span or of the cell, or ends as only a path does.
     set_apart: bool = False
     #: The path stands in a code span, with ``lead`` as the beginning of that.

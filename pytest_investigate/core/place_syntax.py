@@ -54,6 +54,10 @@ _LOOKALIKE = re.compile(
 )
 _HOST = re.compile(r"[\w.-]+\.(?:com|org|net|io|dev|local|internal)|localhost|[\d.]+")
 _PATTERN = re.compile(r"[*<]|(?<!\{)\{(?!\{)")
+_NAMED = re.compile(
+    r":(?!(?i:all|end|eof|entire|header|imports|lines?|multiple|passim|throughout|top|various)\b)"
+    r"([A-Za-z_]\w{2,})(?:\(\))?(?:`|$)"
+)
 #: `src/{a,b}.py`
 _SEVERAL = re.compile(r"([^*<{]*)\{([\w.-]+(?:,[\w.-]+)+)\}([^*<{]*)")
 #: A cell that cites the absence of a file is not broken by it.
@@ -131,7 +135,7 @@ def _with_ending(place: Place, found: re.Match[str]) -> list[Place]:
 
 def _written(found: re.Match[str], earliest: int, *, in_code: bool) -> list[Place]:
     cell, start, written = found.string, found.start("path"), found["path"].rstrip(".")
-    after = cell[found.end() : found.end() + 40]
+    after = cell[found.end() : found.end() + _LONGEST_LEAD]
     if written.startswith("_") and (written.endswith("_") or after.startswith("_")):  # Emphasis.
         start, written = start + len(written) - len(written.lstrip("_")), written.strip("_")
     path = written_path(written)
@@ -159,8 +163,20 @@ def _written(found: re.Match[str], earliest: int, *, in_code: bool) -> list[Plac
         certain = set_apart = False
     lead = before.rpartition("`")[2]
     at = (start, start + len(written))
+    named = _NAMED.match(after) if certain and found.end() == at[1] else None
     return _with_ending(
-        Place(path, None, None, certain, lead, path_at=(at,), set_apart=set_apart, in_code=in_code), found
+        Place(
+            path,
+            None,
+            None,
+            certain,
+            lead,
+            path_at=(at,),
+            mentions=named[1] if named else "",
+            set_apart=set_apart,
+            in_code=in_code,
+        ),
+        found,
     )
 
 

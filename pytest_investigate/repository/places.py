@@ -43,6 +43,8 @@ def resolve(repository: Repository, place: Place, folder: str) -> Excerpt | None
 
 
 def locate(source: Source, place: Place) -> Excerpt:
+    if place.mentions and not (source.opaque or place.lines or place.symbol or place.mentions in source.text):
+        raise Refused(f"{source.path} has no `{place.mentions}`")
     if source.opaque or not (place.lines or place.symbol):
         return Excerpt(source, None)
     if source.path.endswith("/"):

@@ -176,3 +176,9 @@ def test_a_format_1_lock_that_knew_no_reference_links_holds_until_the_file_is_go
     assert linked.run("--check", "--offline", "--strict").code == 0
     (linked.path / "shop.py").unlink()
     assert linked.run("--offline").claim["broken"]
+
+
+def test_relocating_writes_a_reference_link_out(linked):
+    linked.edit("shop.py", "from rates", "# Moved down.\nfrom rates")
+    linked.run("--update", "--relocate", "--offline")
+    assert "| [x](shop.py#L6) | CONFIRMED |" in linked.read("facts.md")
