@@ -1,0 +1,1 @@
+"""What documents name, looked up in the repository and its history by code alone."""

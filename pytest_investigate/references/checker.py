@@ -1,0 +1,125 @@
+"""The references of a run's documents, checked together so that history is walked once."""
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+
+from pytest_investigate.core.errors import FormatError, Problem
+from pytest_investigate.core.reference import BrokenReference
+from pytest_investigate.references import dead_imports, dead_links, mentions, paths, scripts, words
+from pytest_investigate.references.context import is_about_the_past
+from pytest_investigate.references.dating import births
+from pytest_investigate.references.history import HORIZON, History
+from pytest_investigate.references.imports import Imports
+from pytest_investigate.references.links import Resolver
+from pytest_investigate.references.moves import Moves
+from pytest_investigate.references.names import Name, names
+from pytest_investigate.references.tree import Tree, join
+from pytest_investigate.repository.documents.reading import Document
+from pytest_investigate.repository.tree import Repository
+
+_NEED_HISTORY = "paths, flags, scripts, symbols and variables"
+
+
+class ReferenceChecker:
+    """With ``commit``, it checks the documents and the tree as they were then."""
+
+    def __init__(self, repository: Repository, *, commit: str | None = None) -> None:
+        self._repository = repository
+        self._commit = commit
+        #: Why a document could not be read.
+        self.problems: dict[str, list[Problem]] = {}
+        #: What could not be checked, and how to mend that.
+        self.notices: list[str] = []
+
+    def check(self, paths: Sequence[str]) -> dict[str, list[BrokenReference]]:
+        """The broken references of each document, in the order of their lines. Paths begin at the root."""
+        found: dict[str, list[BrokenReference]] = {path: [] for path in paths}
+        if not paths:
+            return found
+        tree = Tree(self._repository, self._commit)
+        history = History(tree)
+        from_root = {join(tree.root, path): path for path in paths}
+        documents = {}
+        for file, path in from_root.items():
+            try:
+                documents[file] = tree.document(file)
+            except FormatError as error:
+                self.problems[path] = [dataclasses.replace(problem, file=path) for problem in error.problems]
+        for broken in _without_repeats(list(_broken(documents, history))):
+            found[from_root[broken.file]].append(dataclasses.replace(broken, file=from_root[broken.file]))
+        self.notices.extend(notice for notice in self._notices(history) if notice not in self.notices)
+        tree.git.close()
+        return found
+
+    def _notices(self, history: History) -> Iterator[str]:
+        if not history.tree.has_git:
+            cause = self._repository.git.why_unusable or "git ignores this folder"
+            yield f"Only links, anchors and imports were checked. The other references need history, and {cause}."
+        elif history.is_partial:
+            yield (
+                f"This is a partial clone, so {_NEED_HISTORY} were not checked. "
+                "Clone it without --filter to have them checked."
+            )
+        elif history.head and not history.git.has_history:
+            yield (
+                f"This is a shallow clone, so {_NEED_HISTORY} that were removed before its first commit were not "
+                "found. Run `git fetch --unshallow`, or set `fetch-depth: 0` for actions/checkout."
+            )
+        if history.reached_horizon:
+            yield f"Names that were removed more than {HORIZON:,} commits ago were not looked for."
+        if history.failure:
+            yield (
+                f"Git could not read all of the history ({history.failure}), so some {_NEED_HISTORY} were not "
+                "checked. `git fsck` shows what is missing."
+            )
+
+
+def _broken(documents: dict[str, Document], history: History) -> Iterator[BrokenReference]:
+    moves, resolver, imports = Moves(history), Resolver(history.tree), Imports(history.tree)
+    missing, dead, named = [], [], []
+    for file, document in documents.items():
+        # A link in a file that is reached through a symbolic link is written for the place where the file is.
+        links = (resolver.missing(history.tree.real(file), link) for link in mentions.links(document))
+        missing += [(file, each) for each in links if each]
+        snippets = list(mentions.snippets(document))
+        dead += [(file, each) for each in imports.dead(snippets) if not is_about_the_past(document, each.snippet)]
+        named += [name for snippet in snippets for name in names(file, snippet)]
+    asked_as = {each.file: file for file, each in missing}
+    for broken in dead_links.explain([each for _, each in missing], resolver, history, moves):
+        yield dataclasses.replace(broken, file=asked_as[broken.file])
+    yield from dead_imports.explain(dead, history, moves)
+    if history.is_usable:
+        yield from map(_reference, _gone(named, history, moves))
+
+
+def _gone(named: list[Name], history: History, moves: Moves) -> Iterator[words.Gone]:
+    tree = history.tree
+    absent = words.absent([name for name in named if name.kind not in ("path", "script")], tree)
+    absent += [name for name in named if name.kind == "path" and paths.is_absent(name, tree)]
+    absent += [name for name in named if name.kind == "script" and scripts.is_absent(name, tree)]
+    born = births([name for name in absent if not is_about_the_past(tree.document(name.file), name.snippet)], history)
+    yield from paths.gone({name: birth for name, birth in born.items() if name.kind == "path"}, history, moves)
+    yield from scripts.gone({name: birth for name, birth in born.items() if name.kind == "script"}, history)
+    yield from words.gone({name: birth for name, birth in born.items() if name.kind not in ("path", "script")}, history)
+
+
+def _reference(gone: words.Gone) -> BrokenReference:
+    return BrokenReference(
+        file=gone.name.file,
+        line=gone.name.snippet.line,
+        text=gone.name.text,
+        kind=gone.name.kind,
+        message=gone.message,
+        removed_in=gone.commit.id if gone.commit else None,
+        removed_by=gone.commit.subject if gone.commit else "",
+        suggestion=gone.suggestion,
+        proven=gone.proven,
+    )
+
+
+def _without_repeats(found: list[BrokenReference]) -> list[BrokenReference]:
+    """One finding for the same words on a line, such as a link whose text is its path."""
+    unique: dict[tuple[str, int, str], BrokenReference] = {}
+    for broken in found:
+        unique.setdefault((broken.file, broken.line, broken.text), broken)
+    return [unique[place] for place in sorted(unique)]

@@ -1,0 +1,124 @@
+"""What history says of the links that lead nowhere: the commit to blame, and the new name."""
+
+import difflib
+import itertools
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+
+from pytest_investigate.core.reference import BrokenReference, ReferenceKind
+from pytest_investigate.references.anchors import LABEL, key
+from pytest_investigate.references.history import Commit, History, pathspecs
+from pytest_investigate.references.links import Missing, Resolver
+from pytest_investigate.references.moves import Moves
+
+_HEADING = re.compile(r" {0,3}#{1,6}\s+(.*)")
+#: The page (empty for a Sphinx label) and the anchor's key.
+_Anchor = tuple[str, str]
+
+
+def explain(
+    missing: Sequence[Missing], resolver: Resolver, history: History, moves: Moves
+) -> Iterator[BrokenReference]:
+    moves.look_for(place for each in missing if not each.fragment for place in each.places)
+    removals = _removed_anchors({_anchor_of(each) for each in missing if each.fragment}, history)
+    for each in missing:
+        if each.fragment:
+            commit, successor = removals.get(_anchor_of(each), (None, ""))
+            if commit or not each.needs_proof:
+                yield _dead_anchor(each, commit, successor, history)
+            continue
+        place = next((place for place in each.places if moves.removal(place)), None)
+        if place or not each.needs_proof:
+            yield _dead_link(each, place or each.places[0], resolver, history, moves)
+
+
+def _anchor_of(missing: Missing) -> _Anchor:
+    return missing.places[0] if missing.places else "", key(missing.fragment)
+
+
+def _broken(
+    missing: Missing, kind: ReferenceKind, message: str, commit: Commit | None, suggestion: str | None, proven: bool
+) -> BrokenReference:
+    return BrokenReference(
+        file=missing.file,
+        line=missing.link.line,
+        text=missing.link.text,
+        kind=kind,
+        message=message,
+        removed_in=commit.id if commit else None,
+        removed_by=commit.subject if commit else "",
+        suggestion=suggestion,
+        proven=proven,
+    )
+
+
+def _dead_link(missing: Missing, place: str, resolver: Resolver, history: History, moves: Moves) -> BrokenReference:
+    tree = history.tree
+    renamed = moves.new_name(place)
+    namesakes = tree.named(posixpath.basename(place))
+    folder = posixpath.dirname(place)
+    guesses = [path for path in tree.files if path.lower() == place.lower()] if folder in tree.folders else []
+    new = renamed or next(iter(guesses or (namesakes if len(namesakes) == 1 else [])), None)
+    suggestion = resolver.respelled(missing, place, new) if new else None
+    is_guessed_ending = posixpath.basename(place) not in missing.link.text and not moves.removal(place)
+    shown = posixpath.splitext(place)[0] if is_guessed_ending and len(missing.places) > 1 else place
+    message = f"{_from_root(shown, tree.root)} does not exist."
+    return _broken(missing, "link", message, moves.removal(place), suggestion, proven=bool(renamed))
+
+
+def _dead_anchor(missing: Missing, commit: Commit | None, successor: str, history: History) -> BrokenReference:
+    if not missing.places:
+        return _broken(missing, "anchor", f"No document has the label {missing.fragment}.", commit, None, proven=False)
+    page = missing.places[0]
+    anchors = [section.anchor for section in history.tree.document(page).sections if section.anchor]
+    renamed = [anchor for anchor in anchors if key(anchor) == successor]
+    new = renamed or difflib.get_close_matches(missing.fragment, anchors, 1, 0.75)
+    suggestion = f"{missing.link.text.partition('#')[0]}#{new[0]}" if new else None
+    message = f"{_from_root(page, history.tree.root)} has no heading or anchor #{missing.fragment}."
+    # Renderers agree on an anchor only if it is plain words.
+    is_proven = len(renamed) == 1 and "--" not in renamed[0] and not re.search(r"^[-\d]|-$|_", renamed[0])
+    return _broken(missing, "anchor", message, commit, suggestion, proven=is_proven)
+
+
+def _from_root(path: str, root: str) -> str:
+    return posixpath.relpath(f"/{path}", f"/{root}")
+
+
+def _removed_anchors(wanted: set[_Anchor], history: History) -> dict[_Anchor, tuple[Commit, str]]:
+    """The commit that removed each, and the key of the heading that it put in its place."""
+    found: dict[_Anchor, tuple[Commit, str]] = {}
+    if not wanted or not history.is_usable:
+        return found
+    pages = {page for page, _ in wanted}
+    paths = pathspecs(pages - {""}) + (["*.rst", "*.md"] if "" in pages else [])
+    # Labels alone are few, and git picks their commits faster than we can.
+    only = [] if pages - {""} else [r"-G^ *(\.\. _|\(.*\)=)"]
+    with closing(history.patches(*only, history.span, "--", *paths)) as log:
+        for patch in itertools.chain(history.uncommitted_patches(paths), log):
+            if patch.path not in pages:
+                labels = LABEL.findall(patch.lines(b"-").decode(errors="replace"))
+                for anchor in wanted & {("", key("".join(label))) for label in labels}:
+                    found.setdefault(anchor, (patch.commit, ""))
+                continue
+            for removed, added in patch.hunks():
+                old, new = _heading_keys(removed), _heading_keys(added)
+                is_renamed = len(old) == len(new) == 1 and max(len(removed), len(added)) <= 3
+                for anchor in wanted & {(page, name) for page in ("", patch.path) for name in old}:
+                    found.setdefault(anchor, (patch.commit, new[0] if is_renamed else ""))
+            if len(found) == len(wanted):
+                break
+    return found
+
+
+def _heading_keys(lines: list[str]) -> list[str]:
+    keys = []
+    for line, below in itertools.zip_longest(lines, lines[1:], fillvalue=""):
+        if named := re.search(r"""\{:? ?#([^\s}]+)|<a\s+(?:id|name)=["']([^"']+)""", line) or LABEL.match(line):
+            keys.append(key(named[named.lastindex or 0]))
+        elif heading := _HEADING.match(line):
+            keys.append(key(re.sub(r"\]\([^()]*\)|<[^<>]*>", "", heading[1])))
+        elif key(line) and re.fullmatch(r"([-=~^*#\"+])\1{2,}\s*", below):
+            keys.append(key(line))
+    return keys

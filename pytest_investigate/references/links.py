@@ -1,0 +1,203 @@
+"""Where a link leads, and whether anything is there."""
+
+import posixpath
+import re
+from dataclasses import dataclass
+from urllib.parse import quote, unquote
+
+from markdown_it.common.utils import unescapeAll
+
+from pytest_investigate.references.addresses import Addresses
+from pytest_investigate.references.anchors import Anchors, key
+from pytest_investigate.references.mentions import Link
+from pytest_investigate.references.sites import PAGE_ENDINGS, Site, Sites
+from pytest_investigate.references.tree import Tree, ancestors, join
+from pytest_investigate.repository.documents.reading import is_document
+
+_PLACEHOLDER = re.compile(r"[{}<>$*|\\…]|\.\.\.|%s|^[@~]|path/to/|\b(?:your|YOUR)[-_]|^[\w.-]+@")
+_HOST_NAME = re.compile(r"(?:www\.|[\w.-]+\.(?:com|org|net|io|dev|ai|edu)(?:/|$))")
+#: Text that is shown somewhere else than where it is kept.
+_TEMPLATE = re.compile(r"(?i)template|(?:^|/)[._]*(?:partials?|snippets?|includes?|tests?|stubs?)_*/|/_[^/]*$")
+_SPHINX_PAGES = ("genindex", "modindex", "py-modindex", "search")
+
+
+@dataclass(frozen=True, slots=True)
+class Missing:
+    """A link with nothing at its end."""
+
+    file: str
+    link: Link
+    #: The files that it could mean, the likeliest first.
+    places: tuple[str, ...]
+    #: If given, the first place is there but has no such anchor. With no place, it is a Sphinx label.
+    fragment: str = ""
+    #: Whether a build could supply it, so that only its removal in git shows it to be broken.
+    needs_proof: bool = False
+    #: The part of the link that stands for the top of the repository.
+    start: str = ""
+
+
+class Resolver:
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._sites = Sites(tree)
+        self._addresses = Addresses(tree)
+        self.anchors = Anchors(tree)
+
+    def missing(self, file: str, link: Link) -> Missing | None:
+        if not (found := self._seen_from(file, link)):
+            return None
+        if not found.start and any(not self._seen_from(host, link) for host in self.anchors.hosts(file)):
+            return None
+        if not found.fragment and self._tree.is_generated(found.places[0]):
+            return None
+        return found
+
+    def _seen_from(self, file: str, link: Link) -> Missing | None:
+        start = self._addresses.start(link.text) or ""
+        if _PLACEHOLDER.search(unescapeAll(link.text)) or (not start and re.match(r"(?i)https?:", link.text)):
+            return None
+        address, _, fragment = unescapeAll(link.text.removeprefix(start)).partition("#")
+        path, fragment = unquote(address.partition("?")[0]), unquote(fragment)
+        if not path.isprintable():
+            return None
+        if start:
+            return self._in_repository(file, link, join(path), fragment, start)
+        site = self._sites.of(file)
+        if link.role != "url":
+            return self._in_sphinx(file, link, site)
+        if not path:
+            is_part = not address and _TEMPLATE.search(file)
+            return None if address or is_part else self._anchor(file, link, file, fragment, site)
+        if _HOST_NAME.match(path):
+            return None
+        if site:
+            return self._in_site(file, link, path, fragment, site)
+        return self._in_repository(file, link, _beside(file, path), fragment)
+
+    def _in_repository(self, file: str, link: Link, path: str, fragment: str, start: str = "") -> Missing | None:
+        if self._tree.has(path):
+            readme = join(path, "README.md")
+            is_front_page = not path and self._tree.has(".github/README.md")
+            target = readme if readme in self._tree.files and not is_front_page else path
+            return self._anchor(file, link, target, fragment, None, start)
+        if start:
+            return Missing(file, link, (path,), start=start)
+        written = link.text.partition("#")[0]
+        suffix = posixpath.splitext(path)[1]
+        if suffix in ("", ".html") and self._page([path.removesuffix(".html")]):
+            return None
+        if written.startswith("/") and self._tree.ending_with(path):
+            return None
+        # `../../issues` leads to the host's own pages, and `[text](url)` is an example.
+        is_file = bool(re.fullmatch(r"\.[A-Za-z]\w*", suffix)) and suffix != ".html"
+        is_folder = "/" in written and not written.startswith("/") and self._is_in_known_folder(path)
+        is_sure = is_file or is_folder or written.startswith("./") or bool(re.fullmatch("LICEN[CS]E|COPYING", written))
+        return Missing(file, link, (path,), needs_proof=not is_sure or bool(_TEMPLATE.search(file)))
+
+    def _is_in_known_folder(self, path: str) -> bool:
+        return "/" in path and posixpath.dirname(path) in self._tree.folders
+
+    def _in_site(self, file: str, link: Link, path: str, fragment: str, site: Site) -> Missing | None:
+        if path.startswith("/"):
+            inside = [folder for folder in reversed(ancestors(file)) if f"{folder}/".startswith(f"{site.folder}/")]
+            bases = [site.folder, *inside, "", *(join(site.folder, name) for name in ("public", "static", "docs"))]
+        else:
+            # A page is served as a folder, and some generators also look from their top.
+            bases = [posixpath.dirname(file), posixpath.splitext(file)[0], site.folder]
+        places = list(dict.fromkeys(join(base, path) for base in bases))
+        stems = [re.sub(r"(?:/index)?\.html$", "", place) for place in places]
+        if pages := self._page(places + stems):
+            found = [self._anchor(file, link, page, fragment, site) for page in pages]
+            is_exact = site.generator != "other" or is_document(path) or not self._is_renamed(pages[0])
+            return found[0] if all(found) and is_exact else None
+        if self._tree.has(places[0]) or any(place in self._tree.files for place in places):
+            return None
+        if site.generator == "sphinx" and key(path) in self.anchors.labels:
+            return None
+        tail = re.sub(r"^(?:\.*/)+", "", path)
+        is_route = posixpath.splitext(path.rstrip("/"))[1] in ("", ".html")
+        is_source = is_document(path) and not path.startswith("/")
+        if not is_source and (self._tree.ending_with(tail) if not is_route else self._sites.serves(site, tail)):
+            return None
+        if is_route:
+            is_sure = site.generator == "mintlify" and "openapi" not in self._tree.text(site.settings).lower()
+            options = tuple(stem + ending for stem in dict.fromkeys(stems) for ending in (".md", ".mdx", "/index.md"))
+            return Missing(file, link, options, needs_proof=not is_sure or self._tree.has(places[0]))
+        is_sure = is_source and not _TEMPLATE.search(file) and not self._writes_pages(site)
+        is_sure = is_sure and posixpath.dirname(places[0]) in self._tree.folders
+        return Missing(file, link, tuple(places[:1] if is_source else places), needs_proof=not is_sure)
+
+    def _is_renamed(self, page: str) -> bool:
+        return bool(re.search(r"(?m)^(?:slug|permalink):", self._tree.text(page)[:1000]))
+
+    def _writes_pages(self, site: Site) -> bool:
+        marks = r"gen-files|gen_files|hooks:|typedoc|api-?doc|autoapi|autosummary|gallery|monorepo|multirepo|openapi"
+        return bool(re.search(marks, self._tree.text(site.settings)))
+
+    def _page(self, stems: list[str]) -> list[str]:
+        paths = (self._tree.real(join(stem + ending)) for stem in stems for ending in ("", *PAGE_ENDINGS))
+        return list(dict.fromkeys(path for path in paths if path in self._tree.files and is_document(path)))
+
+    def _anchor(
+        self, file: str, link: Link, target: str, fragment: str, site: Site | None, start: str = ""
+    ) -> Missing | None:
+        target = self._tree.real(target)
+        if not fragment or not is_document(target) or not self.anchors.lacks(target, fragment):
+            return None
+        # In Sphinx a label holds everywhere, and any directive may add an anchor.
+        is_sphinx = target.endswith(".rst") or bool(site and site.generator == "sphinx")
+        if is_sphinx and key(fragment) in self.anchors.labels:
+            return None
+        return Missing(file, link, (target,), fragment, needs_proof=target.endswith(".rst"), start=start)
+
+    def _in_sphinx(self, file: str, link: Link, site: Site | None) -> Missing | None:
+        name = link.text.strip()
+        if ":" in name or name.lstrip("/") in _SPHINX_PAGES or name.startswith("!"):
+            return None
+        settings = self._tree.text(site.settings) if site else ""
+        if link.role == "label":
+            if not site or "autosectionlabel" in settings or key(name) in self.anchors.labels:
+                return None
+            return Missing(file, link, (), name, needs_proof="intersphinx" in settings or self._writes_pages(site))
+        place = join(site.folder, name) if site and name.startswith("/") else _beside(file, name)
+        endings = ("",) if link.role == "file" else (".rst", ".md", "", ".txt", ".ipynb", ".py")
+        if any(self._tree.has(place + ending) for ending in endings):
+            return None
+        is_sure = not self._writes_pages(site) if site else not name.startswith("/")
+        is_sure = is_sure and posixpath.dirname(place) in self._tree.folders and not _TEMPLATE.search(file)
+        # Sphinx looks for a page in other projects too, but not for an entry of a table of contents.
+        if "intersphinx" in settings and "`" in self._tree.document(file).lines[link.line - 1]:
+            is_sure = False
+        return Missing(file, link, tuple(place + ending for ending in endings[:2]), needs_proof=not is_sure)
+
+    def respelled(self, missing: Missing, old: str, new: str) -> str:
+        """The link as it must be written now that ``old`` is called ``new``, in the form that it had."""
+        address = missing.link.text.removeprefix(missing.start)
+        written = address.partition("#")[0].partition("?")[0]
+        rest = address.removeprefix(written)
+        suffix = posixpath.splitext(written.rstrip("/"))[1]
+        if is_document(old) and not is_document(written):
+            old, new = (re.sub(r"(?:/index)?\.\w+$", "", each) for each in (old, new))
+            if missing.link.role == "page" and self._tree.has(new) and not self._tree.has(f"{new}.rst"):
+                new = f"{new}/index"
+            new += suffix
+        if missing.start:
+            path = new
+        elif written.startswith("/"):
+            base = (old + suffix).rpartition(join(unquote(written)))[0] if old != join(unquote(written)) else ""
+            path = "/" + new.removeprefix(base)
+        else:
+            folder = posixpath.dirname(missing.file)
+            if not f"{old}{suffix}".startswith(join(folder, unquote(written))):
+                folder = posixpath.splitext(missing.file)[0]
+            path = posixpath.relpath(f"/{new}", f"/{folder}")
+            if written.startswith("./") and not path.startswith("../"):
+                path = f"./{path}"
+        if missing.link.role == "url":
+            path = quote(path) if "%" in written else re.sub(r"[\s()<>#?%\"']", lambda found: quote(found[0]), path)
+        return missing.start + path + ("/" if written.endswith("/") else "") + rest
+
+
+def _beside(file: str, path: str) -> str:
+    return join(path) if path.startswith("/") else join(posixpath.dirname(file), path)

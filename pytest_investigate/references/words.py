@@ -1,0 +1,203 @@
+"""Flags, symbols and variables that the source defined when a document named them, and that no file spells today."""
+
+import itertools
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+
+from pytest_investigate.references.dating import Birth
+from pytest_investigate.references.history import Commit, History, Patch, pathspecs
+from pytest_investigate.references.names import Name
+from pytest_investigate.references.tree import Tree, is_product
+from pytest_investigate.repository.documents.reading import is_document
+
+SOURCE_SUFFIXES = tuple(
+    f".{suffix}"
+    for suffix in re.findall(r"\w+", "py js jsx mjs cjs ts tsx mts go rs rb java kt cs c h cc cpp hpp swift php ex sh")
+)
+#: Records of what was once written, and files that hold no names.
+_NOT_SEARCHED = re.compile(
+    r"(?i)(?:^|/)(?:\.investigate|(?:changelog|changes|history|news)(?:\.txt)?$|llms[\w-]*\.txt$)"
+    r"|\.(?:lock\.json|png|jpe?g|gif|webp|svg|ico|pdf|mp4|woff2?|ttf|zip|gz|map|pot?|mo)$"
+)
+_WORD_BYTES = bytes(byte if (chr(byte).isalnum() and byte < 128) or chr(byte) in "_-" else 32 for byte in range(256))
+_DEFINITIONS = {
+    "flag": r"""(?:(?i:option|argument|param(?:eter)?|flag|\bopt|\barg)\w*[(\[][^()]{{0,120}}|case +|==+ *)"""
+    r"""["'`](?:[^"'`\n]*[ ,/|])?--{bare}(?![\w-])|^\s*(?:-\w *\| *)?--{bare}(?:=\*)?(?: *\| *-\w)?\)"""
+    r"""|(?:[fF]lags?(?:\(\))?\.\w+\((?:&[\w.]+, *)?|long *[=(] *|Flag\{{\s*Name: *)"{bare}\"""",
+    "env": r"""(?i:env)\w*\W{{1,3}}(?:\w+\W{{1,3}})?{name}\b""",
+    "symbol": r"\b(?:def|class|func|fn|function|struct|enum|trait|interface|type) +(?:\([^()]*\) *)?{name}\b"
+    r"|\b(?:export|pub) +(?:const|let|var|static) +{name}\b|^(?:const |var )?{name}\b *(?::[^=\n]+)?="
+    r"|^[ \t]+(?:pub |readonly |self\.)?{name}\??: *[A-Za-z\"]|\bself\.{name} *=[^=]|\bdef +\w+\([^()]*\b{name}\b",
+    "import": r"\bexport\b(?:[\w *]+|\s*(?:type )?\{{[^{{}}]*)\b{name}\b|\bexports\.{name}\b",
+}
+_NOUNS = {"flag": "the flag ", "env": "the variable ", "symbol": "", "import": "the export "}
+
+
+@dataclass(frozen=True, slots=True)
+class Gone:
+    name: Name
+    message: str
+    commit: Commit | None
+    suggestion: str | None = None
+    proven: bool = False
+
+
+def successor(name: str, patches: Iterable[Patch], word: str = r"[\w-]+") -> str | None:
+    """The word that took the place of ``name`` in lines that did not change otherwise."""
+    found: set[str] = set()
+    for removed, added in (hunk for patch in patches for hunk in patch.hunks()):
+        for line in removed:
+            if parts := re.match(rf"(.*?)(?<![\w-]){re.escape(name)}(?![\w-])(.*)", line):
+                same = re.compile(rf"{re.escape(parts[1])}({word}){re.escape(parts[2])}")
+                found.update(new[1] for each in added if each not in removed and (new := same.fullmatch(each)))
+    return found.pop() if len(found) == 1 else None
+
+
+def _spellings(name: Name) -> set[bytes]:
+    if name.kind != "flag":
+        return {name.text.encode()}
+    bare = name.text.removeprefix("--")
+    spellings = {name.text, bare} if "-" in bare else {name.text}
+    return {spelling.encode() for spelling in spellings}
+
+
+def _words(data: bytes) -> list[bytes]:
+    return data.translate(_WORD_BYTES).split()
+
+
+def absent(names: Sequence[Name], tree: Tree) -> list[Name]:
+    """Those that nothing but documents spells: a test or an example that still uses a name shows that it works."""
+    packages = {_package_name(tree.text(path)) for path in tree.named("package.json") if is_product(path)}
+    names = [name for name in names if name.kind != "import" or any(_is_from(name.owner, each) for each in packages)]
+    spellings = {name: _spellings(name) for name in names}
+    for name, own in spellings.items():
+        if name.text.startswith("--no-"):
+            own.add(name.text.replace("--no-", "--", 1).encode())
+    unseen = set().union(*spellings.values())
+    for path in tree.files:
+        if unseen and tree.is_in_root(path) and not is_document(path) and not _NOT_SEARCHED.search(path):
+            data = tree.data(path)
+            if b"\0" not in data[:8000]:
+                words = set(_words(data))
+                unseen -= words
+                unseen.difference_update(b" ".join(words).replace(b"-", b" ").split())
+    return [name for name, own in spellings.items() if own <= unseen]
+
+
+def _package_name(manifest: str) -> str:
+    try:
+        return str(json.loads(manifest)["name"])
+    except (ValueError, KeyError, TypeError):
+        return ""
+
+
+def _is_from(module: str, package: str) -> bool:
+    return bool(package) and f"{module}/".startswith(f"{package}/")
+
+
+def gone(born: Mapping[Name, Birth], history: History) -> Iterator[Gone]:
+    removals: dict[tuple[str, str], tuple[Commit | None, list[Patch]]] = {}
+    for name, files in _holders(born, history):
+        commit = born[name].commit
+        definition = _definition(name)
+        defining = [path for path in files if definition.search(history.text(f"{commit}:{path}"))]
+        if not defining:
+            continue
+        if (name.text, defining[0]) not in removals:
+            removals[name.text, defining[0]] = _removal(name, commit, defining, history)
+        removal, patches = removals[name.text, defining[0]]
+        if not _is_now_derived(name, patches):
+            message = f"The source no longer has {_NOUNS[name.kind]}{name.text}."
+            yield Gone(name, message, removal, _successor(name, patches))
+
+
+def _definition(name: Name) -> re.Pattern[str]:
+    return re.compile(_DEFINITIONS[name.kind].format(name=name.text, bare=name.text.removeprefix("--")), re.MULTILINE)
+
+
+def _successor(name: Name, patches: list[Patch]) -> str | None:
+    new = successor(name.text, patches)
+    if name.kind != "flag":
+        return new
+    new = new or successor(name.text.removeprefix("--"), patches)
+    return f"--{new.lstrip('-')}" if new and len(new.lstrip("-")) > 1 else None
+
+
+def _holders(born: Mapping[Name, Birth], history: History) -> Iterator[tuple[Name, list[str]]]:
+    """Each name with the source files that spelled it at its birth.
+
+    No file spells it today, so counting it in the differences from one birth to the next tells which did.
+    """
+    by_commit = defaultdict(list)
+    for name in sorted(born, key=born.__getitem__):
+        by_commit[born[name].commit].append(name)
+    if not by_commit:
+        return
+    wanted = {spelling for name in born for spelling in _spellings(name)}
+    counts: dict[bytes, Counter[str]] = defaultdict(Counter)
+    root = re.sub(r"([*?\[\\])", r"\\\1", f"{history.tree.root}/").lstrip("/")
+    paths = [f"{root}*{suffix}" for suffix in SOURCE_SUFFIXES]
+    paths += [f":(exclude,glob){root}**/{folder}/**" for folder in ("tests", "test", "examples", "vendor", "docs")]
+    commits = list(dict.fromkeys([history.head, *by_commit]))
+    between = history.patches_between(list(itertools.pairwise(commits)), paths)
+    order = {commit: index for index, commit in enumerate(commits)}
+    done = 0
+    for patch in itertools.chain(history.uncommitted_patches(paths), between, [None]):
+        # A patch of a commit undoes it, so the counts are now those of that commit.
+        reached = len(commits) if patch is None else order.get(patch.commit.id or "", -1) + 1
+        for name in (name for commit in commits[done:reached] for name in by_commit[commit]):
+            files = {path for each in _spellings(name) for path, count in counts[each].items() if count > 0}
+            yield name, sorted(files)
+        done = reached
+        if patch and is_product(patch.path.removeprefix(history.tree.root)) and _may_hold(patch, wanted):
+            for sign, step in ((b"-", 1), (b"+", -1)):
+                for word in filter(wanted.__contains__, _words(patch.lines(sign))):
+                    counts[word][patch.path] += step
+
+
+def _may_hold(patch: Patch, wanted: set[bytes]) -> bool:
+    return not wanted.isdisjoint(_words(patch.body.replace(b"\n-", b"\n")))
+
+
+def _removal(name: Name, birth: str, files: list[str], history: History) -> tuple[Commit | None, list[Patch]]:
+    """The commit that took the name out of the last file that defined it, and that commit's patches."""
+    spellings, since = _spellings(name), f"{birth}..{history.head}"
+    pickaxe = f"-S{name.text.removeprefix('--') if len(spellings) > 1 else name.text}"
+    commit, patches = None, []
+    for _ in range(5):
+        paths = pathspecs(files)
+        with closing(history.patches(pickaxe, since, "--", *paths)) as log:
+            candidates = itertools.chain(history.uncommitted_patches(paths), log)
+            last = next((each for each in candidates if not spellings.isdisjoint(_words(each.lines(b"-")))), None)
+        if last is None:
+            break
+        commit = last.commit
+        everything = history.patches("-n1", commit.id, "--", *_SOURCES) if commit.id else None
+        patches = [each for each in everything or history.uncommitted_patches(_SOURCES) if is_product(each.path)]
+        # The definition may only have moved to another file.
+        moved = [each for each in patches if not spellings.isdisjoint(_words(each.lines(b"+")))]
+        if not moved or not commit.id:
+            break
+        files, since = [each.path for each in moved], f"{commit.id}..{history.head}"
+    return commit, patches
+
+
+_SOURCES = [f"*{suffix}" for suffix in SOURCE_SUFFIXES]
+
+
+def _is_now_derived(name: Name, patches: list[Patch]) -> bool:
+    """Whether the commit declared it in a way that a library builds the name from, such as a field or a prefix."""
+    parts = re.findall(r"[a-z\d]+", name.text.lower().removeprefix("--no-"))
+    if name.kind == "flag":
+        stem = "[-_]?".join(parts)
+        pattern = rf"""(?im)^\s*(?:pub |def \w+\(.*)?{stem}\??:|["']{stem}["'] *[,:)]"""
+    elif name.kind == "env" and len(parts) > 2:
+        pattern = rf"(?i)\b{'[-_.]?'.join(parts[1:])}\b|env_?prefix"
+    else:
+        return False
+    added, removed = (b"\n".join(patch.lines(sign) for patch in patches) for sign in (b"+", b"-"))
+    return len(re.findall(pattern.encode(), added)) > len(re.findall(pattern.encode(), removed))
