@@ -70,7 +70,14 @@ class Anchors:
         if not key(fragment) or _BUILT_IN.fullmatch(fragment) or re.search(r"^[/!]|[=~]", fragment):
             return False
         keys = self._all_keys(path)
-        return keys is not None and key(fragment) not in keys
+        return keys is not None and (key(fragment) not in keys or self._runs_words_together(path, fragment))
+
+    def _runs_words_together(self, path: str, fragment: str) -> bool:
+        """No renderer makes ``#asgitransport`` of "ASGI Transport"."""
+        titles = [each.title for each in self._tree.document(path).headings if key(each.title) == key(fragment)]
+        is_spaced = bool(titles) and all(re.fullmatch(r"[A-Za-z]+(?: [A-Za-z]+)+", title) for title in titles)
+        is_named = re.search(rf"""(?i)(?:=["']?|\{{:? ?#|_|(?<!\])\(){re.escape(fragment)}\b""", self._tree.text(path))
+        return is_spaced and fragment.isalpha() and not is_named
 
     def _all_keys(self, path: str) -> set[str] | None:
         """None if they cannot all be known."""
@@ -89,7 +96,7 @@ class Anchors:
             if block.kind == "code" and not block.info.startswith("{"):
                 lines[block.start - 1 : block.end] = [""] * (block.end - block.start + 1)
         shown = re.sub(r"(?<!`)`[^`\n]+`", "", "\n".join(lines))
-        if _GENERATED.search(shown) or not document.headings + document.blocks + list(_INCLUDE.findall(shown)):
+        if _GENERATED.search(shown) or not shown.strip():
             return None
         keys = own_keys(document)
         for name in _INCLUDE.findall(shown):

@@ -14,7 +14,6 @@ from pytest_investigate.references.links import Resolver
 from pytest_investigate.references.moves import Moves
 from pytest_investigate.references.names import Name, names
 from pytest_investigate.references.tree import Tree, join
-from pytest_investigate.repository.documents.reading import Document
 from pytest_investigate.repository.tree import Repository
 
 _NEED_HISTORY = "paths, flags, scripts, symbols and variables"
@@ -41,13 +40,18 @@ class ReferenceChecker:
         from_root = {join(tree.root, path): path for path in paths}
         documents = {}
         for file, path in from_root.items():
+            if self._commit and tree.real(file) not in tree.files:
+                continue
             try:
                 documents[file] = tree.document(file)
             except FormatError as error:
                 self.problems[path] = [dataclasses.replace(problem, file=path) for problem in error.problems]
-        for broken in _without_repeats(list(_broken(documents, history))):
+        snippets = {file: list(mentions.snippets(document)) for file, document in documents.items()}
+        absent = _absent([name for file in snippets for each in snippets[file] for name in names(file, each)], tree)
+        for broken in _without_repeats(list(_broken(snippets, absent, history))):
             found[from_root[broken.file]].append(dataclasses.replace(broken, file=from_root[broken.file]))
-        self.notices.extend(notice for notice in self._notices(history) if notice not in self.notices)
+        if absent:
+            self.notices.extend(notice for notice in self._notices(history) if notice not in self.notices)
         tree.git.close()
         return found
 
@@ -74,30 +78,35 @@ class ReferenceChecker:
             )
 
 
-def _broken(documents: dict[str, Document], history: History) -> Iterator[BrokenReference]:
+def _broken(
+    snippets: dict[str, list[mentions.Snippet]], absent: list[Name], history: History
+) -> Iterator[BrokenReference]:
     moves, resolver, imports = Moves(history), Resolver(history.tree), Imports(history.tree)
-    missing, dead, named = [], [], []
-    for file, document in documents.items():
+    missing, dead = [], []
+    for file, own in snippets.items():
+        document = history.tree.document(file)
         # A link in a file that is reached through a symbolic link is written for the place where the file is.
         links = (resolver.missing(history.tree.real(file), link) for link in mentions.links(document))
         missing += [(file, each) for each in links if each]
-        snippets = list(mentions.snippets(document))
-        dead += [(file, each) for each in imports.dead(snippets) if not is_about_the_past(document, each.snippet)]
-        named += [name for snippet in snippets for name in names(file, snippet)]
+        dead += [(file, each) for each in imports.dead(own) if not is_about_the_past(document, each.snippet)]
     asked_as = {each.file: file for file, each in missing}
     for broken in dead_links.explain([each for _, each in missing], resolver, history, moves):
         yield dataclasses.replace(broken, file=asked_as[broken.file])
     yield from dead_imports.explain(dead, history, moves)
     if history.is_usable:
-        yield from map(_reference, _gone(named, history, moves))
+        yield from map(_reference, _gone(absent, history, moves))
 
 
-def _gone(named: list[Name], history: History, moves: Moves) -> Iterator[words.Gone]:
-    tree = history.tree
+def _absent(named: list[Name], tree: Tree) -> list[Name]:
+    """The names that are not here today. Only history can tell whether they were ever this repository's."""
     absent = words.absent([name for name in named if name.kind not in ("path", "script")], tree)
     absent += [name for name in named if name.kind == "path" and paths.is_absent(name, tree)]
     absent += [name for name in named if name.kind == "script" and scripts.is_absent(name, tree)]
-    born = births([name for name in absent if not is_about_the_past(tree.document(name.file), name.snippet)], history)
+    return [name for name in absent if not is_about_the_past(tree.document(name.file), name.snippet)]
+
+
+def _gone(absent: list[Name], history: History, moves: Moves) -> Iterator[words.Gone]:
+    born = births(absent, history)
     yield from paths.gone({name: birth for name, birth in born.items() if name.kind == "path"}, history, moves)
     yield from scripts.gone({name: birth for name, birth in born.items() if name.kind == "script"}, history)
     yield from words.gone({name: birth for name, birth in born.items() if name.kind not in ("path", "script")}, history)

@@ -14,8 +14,6 @@ from pytest_investigate.references.tree import Tree
 
 #: How many commits of the main line are searched.
 HORIZON = 20_000
-#: The user's settings must not change what git prints, nor make it run a program.
-_SETTINGS = ("-c", "core.quotePath=false", "-c", "log.showSignature=false", "-c", "log.follow=false")
 _DIFF = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-relative", "--ignore-submodules")
 _PATCH = (*_DIFF, "-p", "-U0", "--no-renames", "--no-prefix", "--inter-hunk-context=0")
 #: More paths than this might not fit on a command line.
@@ -140,7 +138,7 @@ class History:
         with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stderr:
             stdin.write(os.fsencode(request))
             stdin.seek(0)
-            command = self.git.command("--no-literal-pathspecs", *_SETTINGS, *arguments)
+            command = self.git.command("--no-literal-pathspecs", *arguments)
             with subprocess.Popen(
                 command, cwd=self.tree.top, env=self.git.environ, stdin=stdin, stdout=subprocess.PIPE, stderr=stderr
             ) as process:

@@ -121,7 +121,7 @@ class Resolver:
         if not is_source and (self._tree.ending_with(tail) if not is_route else self._sites.serves(site, tail)):
             return None
         if is_route:
-            is_sure = site.generator == "mintlify" and "openapi" not in self._tree.text(site.settings).lower()
+            is_sure = site.generator == "mintlify" and '"openapi":' not in self._tree.text(site.settings)
             options = tuple(stem + ending for stem in dict.fromkeys(stems) for ending in (".md", ".mdx", "/index.md"))
             return Missing(file, link, options, needs_proof=not is_sure or self._tree.has(places[0]))
         is_sure = is_source and not _TEMPLATE.search(file) and not self._writes_pages(site)

@@ -14,7 +14,7 @@ from pytest_investigate.repository.documents.model import Block, Document
 Role = Literal["url", "page", "label", "file"]
 
 _DESTINATION = re.compile(r"\]\(\s*(?:<([^<>\n]+)>|((?:[^\s()\\]|\\.|\([^\s()]*\))++))")
-_ATTRIBUTE = re.compile(r"""<[A-Za-z][^<>]*?\s(?:href|src)=(?:"([^"\n]+)"|'([^'\n]+)')""")
+_ATTRIBUTE = re.compile(r"""<[A-Za-z][^<>]*?\s(?:href|src|srcset(?==.[^\s,"']+["']))=(?:"([^"\n]+)"|'([^'\n]+)')""")
 _BARE_URL = re.compile(r"""https?://(?:www\.|raw\.)?git(?:hub|lab)[^\s<>()\[\]"'`|]*[^\s<>()\[\]"'`|.,;:!?*_]""")
 _ELSEWHERE = re.compile(r"(?i)(?!https?://(?:www\.|raw\.)?git)(?:[a-z][a-z\d+.-]*:|//)")
 _ROLE = re.compile(r"[:{](doc|ref|download)[:}]`(?:[^`<]*<([^`<>\n]+)>|([^`<>\n]+))`")

@@ -26,7 +26,10 @@ def is_absent(name: Name, tree: Tree) -> bool:
     is_folder = name.text.endswith("/") and name.snippet.text == name.text
     if "/" not in tail and not is_folder and not name.text.startswith("./"):
         return False
-    if _COMMONPLACE.fullmatch(tail) and not _FOR_CONTRIBUTORS.search(name.file) and not tail.endswith(".sh"):
+    # In a manual, a block that lists files is an illustration or some command's output.
+    is_listed = name.snippet.place == "code" and name.snippet.text.lstrip(" -\"'").startswith(tail)
+    is_readers = is_listed or _COMMONPLACE.fullmatch(tail)
+    if is_readers and not _FOR_CONTRIBUTORS.search(name.file) and not tail.endswith(".sh"):
         return False
     places = _places(name.text, name.file, tree)
     if not places or any(map(tree.has, places)):

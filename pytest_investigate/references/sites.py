@@ -36,6 +36,8 @@ class Sites:
 
     def of(self, path: str) -> Site | None:
         """None for a document that is read in the repository itself."""
+        if re.search(r"(?:^|/)\.\w[^/]*/", path):  # No generator publishes a hidden folder.
+            return None
         for folder in ancestors(path):
             site = self._sites.get(folder)
             # Settings at the top do not make a page of every README and AGENTS.md.

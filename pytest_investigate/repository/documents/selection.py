@@ -10,7 +10,7 @@ from pytest_investigate.repository.documents.reading import is_document
 _PAST = re.compile(
     r"(?:.*[-_. ])?(?:change[-_ ]?logs?|release[-_ ]?notes?|whats[-_]?new|breaking[-_ ]changes"
     r"|(?:migration|upgrade)[-_ ]guides?|migrating|upgrading|post-?mortems?)(?:[-_. ].*)?"
-    r"|(?:changes|history|news|releases|upgrade|updates|migrat(?:e|ions?))(?:[-_.]v?\d.*|[-_](?:from|to)[-_].*)?"
+    r"|(?:changes|history|news|releases|upgrade|updates|migrations?|migrate(?=[-_]))(?:[-_.]v?\d.*|[-_](?:from|to)[-_].*)?"
     r"|(?:v?\d[\w.]*|.*[-_]v?\d[\dx.]*)[-_](?:migration|upgrade|notes|changes)|announcing[-_].*"
     r"|v?\d+(?:\.(?:\d+|x))+(?:[-_.]?(?:a|b|rc|alpha|beta)[.\d]*)?|\d{4}-\d\d-\d\d(?:[-_].*)?"
 )
