@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Self
 
-from pytest_investigate.core.text import digest
+from pytest_investigate.core.text import digest, squeeze
 
 #: How ``investigate ask`` names fixtures. Searches pass over them, or a search would find its own output.
 FIXTURE_SUFFIX = ".probe.txt"
@@ -16,6 +16,7 @@ _FLATTENED_LINE_NUMBER = re.compile(r"(?<!\S)((?:[^\s:]*[^\s:\d][^\s:]*:)?)\d+:"
 _TOKEN = re.compile(r"\w+|\S")
 #: These list files in the order of the disk, which differs between clones.
 _IN_DISK_ORDER = re.compile(r"(?!.*\bsort\b)\s*(?:find|rg|[ef]?grep\s(?:.*\s)?-\w*[rR]\w*)\s.*")
+_COLOUR = re.compile(r"\x1b\[[0-9;:]*[mK]|\x1b\(B|\x1b\]8;[^\x07\x1b]*(?:\x07|\x1b\\)")
 _ELLIPSIS = re.compile(r"\.\.\.|…")
 
 
@@ -29,22 +30,56 @@ class Probe:
     is_test: bool = False
 
 
+@dataclass(frozen=True, slots=True)
+class FailedStage:
+    """A program of a pipeline, list or substitution that exited with something other than 0."""
+
+    arguments: tuple[str, ...]
+    status: int
+    #: Its errors; None if they are in the probe's output.
+    said: str | None
+    #: Its standard output is mixed in with them.
+    merged: bool
+
+
 class Output(str):
-    """All that a probe printed, standard error included."""
+    """All that a probe printed, standard error included, without colours."""
 
     exit_code: int
     #: The same for outputs that differ only in what a search does not control.
     digest: str
     #: Standard output alone if it was kept apart, and otherwise everything.
     stdout: str
+    stages: tuple[FailedStage, ...] = ()
+    #: Lines that were taken out because they name a file of verdicts, and that say it could not be opened.
+    refusals: str = ""
 
     def __new__(cls, text: str, exit_code: int = 0, command: str = "", *, stdout: str | None = None) -> Self:
-        output = super().__new__(cls, text)
+        output = super().__new__(cls, without_colour(text))
         lines = [line.rstrip() for line in without_line_numbers(command, text).split("\n")]
         output.exit_code = exit_code
-        output.stdout = text if stdout is None else stdout
+        output.stdout = without_colour(text if stdout is None else stdout)
         output.digest = digest(str(exit_code), *(sorted(lines) if _IN_DISK_ORDER.fullmatch(command) else lines))
         return output
+
+    @property
+    def failed(self) -> bool:
+        return self.exit_code != 0 or bool(self.stages)
+
+    @property
+    def complaints(self) -> str:
+        """The output, and the errors that the command sent elsewhere."""
+        return "\n".join([self, *(stage.said for stage in self.stages if stage.said), self.refusals])
+
+
+def without_colour(text: str) -> str:
+    return _COLOUR.sub("", text)
+
+
+def pieces(expected: str) -> list[str]:
+    """The stretches of a recorded output between its line ends and ellipses."""
+    parts = (squeeze(part) for line in expected.split("\n") for part in _ELLIPSIS.split(line))
+    return [part for part in parts if part]
 
 
 def says_something(expected: str) -> bool:
@@ -54,6 +89,7 @@ def says_something(expected: str) -> bool:
 
 def reproduces(command: str, expected: str, output: str) -> bool:
     """Whether ``expected`` is all of ``output`` or a run of its whole lines."""
+    expected = without_colour(expected)
     if expected.split() == output.split():
         return True
     if not says_something(expected):

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import islice
 
 from pytest_investigate.core.text import shorten
 from pytest_investigate.probes.own_code import OwnCode
@@ -14,7 +15,11 @@ _NODE_MODULE = re.compile(r"""(?:Cannot find (?:module|package)|Failed to resolv
 _DENIED = re.compile(
     r"\[Errno (?:1|13|30)\]|\(os error (?:1|13|30)\)|\bE(?:ACCES|PERM|ROFS)\b[:' ]"
     r"|(?i:: (?:permission denied|operation not permitted|read-only file system)\b)|[(](?:Permission denied)[)]"
-    r"|unable to open database file|attempt to write a readonly database"
+    r"|unable to open database file|attempt to write a readonly database|Invalid cross-device link"
+)
+#: What tools write beside the source, whatever the environment tells them.
+_CACHE = re.compile(
+    r"node_modules/\.|\.timestamp-|\.tsbuildinfo|Cargo\.lock|\btarget\b|\b(?:coverage|htmlcov)\b|_cache\b"
 )
 _NO_NETWORK = re.compile(
     r"(?i)temporary failure in name resolution|name or service not known|could(?: not|n't) (?:resolve host|connect to)"
@@ -51,6 +56,16 @@ class Cause:
 
     def __str__(self) -> str:
         return f"{self.what} ({shorten(self.line, 200)}). {self.remedy}"
+
+
+def was_denied_a_cache(output: str) -> bool:
+    """Cargo names the path a few lines before the reason."""
+    for denial in islice(_DENIED.finditer(output), 20):
+        before = output[max(0, denial.start() - 1000) : denial.start()].split("\n")
+        lines = before[-4:] if "os error" in denial[0] else before[-1:]
+        if _CACHE.search("\n".join(lines) + output[denial.start() : denial.end() + 500].partition("\n")[0]):
+            return True
+    return False
 
 
 def find_cause(output: str, own: OwnCode) -> Cause | None:

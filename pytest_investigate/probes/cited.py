@@ -8,8 +8,10 @@ from pytest_investigate.core.footprint import Ran
 from pytest_investigate.core.probe import Output, Probe, reproduces
 from pytest_investigate.core.text import shorten
 from pytest_investigate.probes.prober import Prober
+from pytest_investigate.probes.stages import find_death, find_lost_failure
 
-_MISSING_INPUT = re.compile(r"(?m)^[\w-]+: .*: No such file or directory.*")
+#: What these print is the text of files, which may well be about errors.
+_SHOWS_FILES = re.compile(r"\s*(?:[ef]?grep|rg|git|cat|sed|awk|head|tail)\s")
 
 
 @dataclass(frozen=True)
@@ -31,12 +33,27 @@ def run_cited(prober: Prober, probe: Probe, expected: str | None) -> ProbeRun:
     """Raises a Fault if the result would say nothing about the claim."""
     output = prober.run(probe.command, cited=True)
     reproduced = None if expected is None else reproduces(probe.command, expected, output)
-    # `grep -r x gone | wc -l` prints 0 as well.
-    if reproduced and (missing := _MISSING_INPUT.search(output)) and "No such file" not in (expected or ""):
-        raise Fault(f"the probe `{shorten(probe.command, 100)}` could not read its input: {missing[0]}")
+    name = f"the probe `{shorten(probe.command, 100)}`"
+    if reproduced:
+        # `python audit.py | wc -l` prints 0 as well when the script dies.
+        if death := _death(prober, probe.command, output, expected or ""):
+            cause = prober.cause(output)
+            raise Fault(f"{name} {cause}" if cause else f"{name} confirms nothing, because {death}")
+    else:
+        may_have_lacked = output.failed or (reproduced is False and not _SHOWS_FILES.match(probe.command))
+        if may_have_lacked and (cause := prober.cause(output)):
+            raise Fault(f"{name} {cause}")
     return ProbeRun(probe, expected, output, reproduced)
 
 
 def run_cited_test(prober: Prober, probe: Probe, node_id: str) -> ProbeRun:
     output = prober.run_test(node_id)
     return ProbeRun(probe, None, output, output.exit_code == 0)
+
+
+def _death(prober: Prober, command: str, output: Output, recorded: str) -> str | None:
+    def errors() -> str:
+        again = prober.execute(command, cited=True, split=True)
+        return again.removeprefix(again.stdout)
+
+    return find_death(command, output, recorded, prober.folder) or find_lost_failure(command, output, recorded, errors)

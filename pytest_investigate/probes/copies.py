@@ -18,6 +18,7 @@ _MOST_COPIES = 4
 #: A larger file is data, and is linked.
 _LARGEST_COPIED = 5_000_000
 _GENERATED_MODULES = (".py", ".so", ".node")
+_BUILD_FOLDERS = ("target", "coverage", "htmlcov")
 _NODE_CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp")
 
 
@@ -36,14 +37,18 @@ class Copies:
             try:
                 folder = self._idle.pop()
             except IndexError:
-                folder = self._make()
+                folder = self._make(self._root)
             yield folder
             self._idle.append(folder)
 
     @contextmanager
-    def disposable(self) -> Iterator[Path]:
-        folder = self._make()
+    def disposable(self, original: Path) -> Iterator[Path]:
+        """A copy of the root, or of another copy, for a tool to write in."""
+        folder = self._make(original)
         try:
+            for name in _BUILD_FOLDERS:
+                if (folder / name).is_symlink():
+                    (folder / name).unlink()
             yield folder
         finally:
             shutil.rmtree(folder.parent, ignore_errors=True)
@@ -78,10 +83,13 @@ class Copies:
                 names += [posixpath.join(folder, name) for name in os.listdir(self._root / folder)]
         return [name for name in names if name not in listed and name not in folders and _may_be_lent(name)]
 
-    def _make(self) -> Path:
+    def _make(self, original: Path) -> Path:
         try:
             self._made.append(private := Path(tempfile.mkdtemp(prefix="investigate-")).resolve())
             folder = private / (self._root.name or "root")
+            if original != self._root:
+                _copy_a_copy(original, folder)
+                return folder
             folder.mkdir()
             for name in self._repository.listed:
                 self._copy(folder, name)
@@ -146,6 +154,14 @@ def edited(folder: Path, path: str, text: str) -> Iterator[None]:
         yield
     finally:
         original.replace(file)
+
+
+def _copy_a_copy(original: Path, folder: Path) -> None:
+    shutil.copytree(original, folder, symlinks=True, ignore=lambda _, names: list(filter(is_secret, names)))
+    for link in folder.rglob("*"):
+        if link.is_symlink() and (target := link.readlink()).is_relative_to(original):
+            link.unlink()
+            link.symlink_to(folder / target.relative_to(original))
 
 
 def _may_be_lent(path: str) -> bool:

@@ -57,7 +57,11 @@ def project_interpreter(root: Path, setting: str | None, environ: Mapping[str, s
         raise Fault(f"`probes.python` in investigate.yaml names {setting}, which is not a program on this machine")
     # Conda's base is active in every shell, whatever the project.
     conda = environ.get("CONDA_PREFIX") if environ.get("CONDA_DEFAULT_ENV") != "base" else None
-    for folder in filter(None, (environ.get("VIRTUAL_ENV"), conda, ".venv", "venv")):
+    active = environ.get("VIRTUAL_ENV")
+    # pre-commit activates the environment that it made for us, which has none of the project's packages.
+    if active and "PRE_COMMIT" in environ and os.path.realpath(active) == os.path.realpath(sys.prefix):
+        active = None
+    for folder in filter(None, (active, conda, ".venv", "venv")):
         if os.path.isfile(executable := root / folder / "bin/python"):
             return Interpreter(executable)
     return Interpreter(Path(sys.executable))

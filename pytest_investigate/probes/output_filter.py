@@ -6,10 +6,10 @@ complaints of a recursive search that met them, and git's copies of their lines.
 
 import re
 
-from pytest_investigate.core.probe import FIXTURE_SUFFIX
+from pytest_investigate.core.paths import CACHE_FOLDER
+from pytest_investigate.core.probe import FIXTURE_SUFFIX, without_colour
 from pytest_investigate.probes.project_files import ProjectFiles
 
-_CACHE = ".investigate_cache"
 _REFUSAL = re.compile(r"(?:[ef]?grep|rg|find|error|warning): .*: (?:Permission denied|Operation not permitted)")
 #: What grep, git grep and ``cat -n`` put before a line.
 _PREFIX = re.compile(r"^(?:[^\s|\"]*[:-]|\s*\d+\t)")
@@ -29,7 +29,7 @@ class OutputFilter:
         self.files = [*filtered, *fixtures]
         self._lines = {line.strip() for lines in filtered.values() for line in lines if _TELLING.search(line)}
         self._names = {path.rpartition("/")[2] for path in filtered if not repository.source(path)}
-        self._names |= {_CACHE, *(path.rpartition("/")[2] for path in fixtures)}
+        self._names |= {CACHE_FOLDER, *(path.rpartition("/")[2] for path in fixtures)}
 
     def hidden_from(self, cited_command: str) -> list[str]:
         """An author may mean the prose around a table: by naming its file, or by searching for its words."""
@@ -46,7 +46,12 @@ class OutputFilter:
         return [path for path in self.files if not is_meant(path)]
 
     def clean(self, output: str) -> str:
-        return "\n".join(line for line in output.split("\n") if not self._gives_away(line))
+        return "\n".join(line for line in output.split("\n") if not self._gives_away(without_colour(line)))
+
+    def refusals(self, output: str) -> str:
+        """The complaints about hidden files that :meth:`clean` takes out, other than those of a search."""
+        lines = re.findall(r"(?m)^(?:PermissionError|Error: EACCES|[\w.-]+): .*[Pp]ermission denied.*", output)
+        return "\n".join(line for line in lines if not _REFUSAL.match(line) and self._gives_away(line))
 
     def _gives_away(self, line: str) -> bool:
         if _REFUSAL.match(line):

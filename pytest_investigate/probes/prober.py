@@ -9,10 +9,10 @@ from functools import cached_property
 from pathlib import Path
 
 from pytest_investigate.core.errors import Fault
-from pytest_investigate.core.probe import Output
+from pytest_investigate.core.probe import Output, without_colour
 from pytest_investigate.core.settings import ProbeSettings
 from pytest_investigate.core.text import redact, shorten, squeeze
-from pytest_investigate.probes.causes import SHELL_NAME
+from pytest_investigate.probes.causes import SHELL_NAME, Cause, find_cause, was_denied_a_cache
 from pytest_investigate.probes.copies import Copies
 from pytest_investigate.probes.interpreter import Interpreter, project_interpreter
 from pytest_investigate.probes.once import Once
@@ -21,6 +21,7 @@ from pytest_investigate.probes.own_code import OwnCode
 from pytest_investigate.probes.project_files import ProjectFiles
 from pytest_investigate.probes.sandbox.job import Ended, Job
 from pytest_investigate.probes.sandbox.runner import Sandbox
+from pytest_investigate.probes.stages import failed_stages, find_death, reads_status, watch
 
 _CANNOT_START = re.compile(
     rf"(?im)^{SHELL_NAME}: .*?(?:not found|syntax error.*|unexpected EOF.*|\d+ (?:Killed|Segmentation fault).*)$"
@@ -74,7 +75,7 @@ class Prober:
 
     def __init__(self, repository: ProjectFiles, settings: ProbeSettings, secrets: Collection[str]) -> None:
         self._shared = _Shared(repository, settings, secrets)
-        self._folder = repository.root
+        self.folder = repository.root
         self._outputs: Once[tuple[str, bool, bool], Output] = Once()
 
     @property
@@ -96,7 +97,7 @@ class Prober:
     def within(self, copy: Path) -> "Prober":
         """For a copy that has those links already."""
         prober = Prober(self._shared.repository, self._shared.settings, self._shared.secrets)
-        prober._shared, prober._folder = self._shared, copy
+        prober._shared, prober.folder = self._shared, copy
         return prober
 
     def run(self, command: str, *, cited: bool = False, again: bool = False) -> Output:
@@ -106,7 +107,12 @@ class Prober:
     def run_test(self, node_id: str) -> Output:
         """Exit code 0 only if the tests ran and passed, and 1 only if one failed."""
         options = "-q --no-header --tb=line -rfEs --color=no"
+        # One test cannot reach the coverage that the project asks of its whole suite.
+        if any((site / "pytest_cov").is_dir() for site in self._shared.python.site_folders):
+            options += " --no-cov"
         output = self.run(f"python -m pytest {options} {shlex.quote(node_id)}", cited=True)
+        if output.exit_code != 0 and (cause := self.cause(output)):
+            raise Fault(f"the test {node_id} {cause}")
         counts = dict.fromkeys(re.findall(r"\b\d+ (passed|failed|skipped|xfailed|xpassed|error)", output[-400:]))
         if output.exit_code == 1 and "failed" in counts:
             return Output("\n".join([*re.findall(r"(?m)^FAILED .*", output), f"{node_id} failed"]), 1)
@@ -115,38 +121,58 @@ class Prober:
         raise Fault(f"the tests of {node_id} did not all run: {squeeze(output)[-300:]}")
 
     def close(self) -> None:
-        if self._folder == self._shared.repository.root:
+        if self.folder == self._shared.repository.root:
             self._shared.close()
 
     def execute(self, command: str, *, cited: bool = False, split: bool = False) -> Output:
         """Like :meth:`run`, but always anew. With ``split``, the output has its ``stdout``."""
         name = f"the probe `{shorten(command, 100)}`"
-        hidden = self._shared.output_filter.hidden_from(command) if cited else None
-        epilogue = _PIPELINE_FAULTS if self._shared.sandbox.has_bash else ""
-        ended = self.start(command + epilogue, name, hidden=hidden, split=split)
-        if ended.exit_code in (126, 127) or _CANNOT_START.search(ended.text):
-            raise Fault(f"{name} could not run: {shorten(ended.text.replace(SHELL_NAME + ': ', ''), 300)}")
-        if ended.exit_code < 0 or ended.exit_code in _SIGNALLED:
-            raise Fault(f"{name} was killed by signal {abs(ended.exit_code) % 128}")
-        return Output(ended.text, ended.exit_code, command, stdout=ended.stdout)
+        job = self._job(command, name)
+        if cited:
+            job = replace(job, hidden=self._shared.output_filter.hidden_from(command))
+        if self._shared.sandbox.has_bash:
+            job = replace(job, command=watch(command) + command + _PIPELINE_FAULTS)
+        output, _ = self._run(replace(job, split=split), command)
+        if output.exit_code in (126, 127) or _CANNOT_START.search(output):
+            remedy = f". {cause.remedy}" if (cause := self.cause(output)) else ""
+            raise Fault(f"{name} could not run: {shorten(output.replace(SHELL_NAME + ': ', ''), 300)}{remedy}")
+        if output.exit_code < 0 or output.exit_code in _SIGNALLED:
+            raise Fault(f"{name} was killed by signal {abs(output.exit_code) % 128}")
+        # Whoever asked for it would see a plausible output, and nothing else.
+        unseen = output.exit_code == 0 and output.stages and not cited and not reads_status(command)
+        if unseen and (death := find_death(command, output, output, self.folder)):
+            raise Fault(f"{name} shows nothing, because {death}")
+        return output
 
-    def start(
-        self, command: str, name: str, *, hidden: list[str] | None = None, split: bool = False, root_first: bool = False
-    ) -> Ended:
-        """Run a command and clean what it printed, without judging how it ended."""
+    def run_witness(self, command: str) -> tuple[Output, Collection[str]]:
+        """Run a witness's harness, which imports from the root. Also gives the names of the notes that it left."""
+        job = self._job(command, "the witness")
+        return self._run(replace(job, imports=[".", *job.imports]), "")
+
+    def cause(self, output: Output) -> Cause | None:
+        """What the place lacked, if ``output`` failed because of where it ran."""
+        return find_cause(output.complaints, self.own_code)
+
+    def _job(self, command: str, name: str) -> Job:
+        return Job(command, name, self.folder, self.own_code.import_folders, self._shared.output_filter.files)
+
+    def _run(self, job: Job, command: str) -> tuple[Output, Collection[str]]:
         shared = self._shared
-        imports = shared.own_code.import_folders
-        job = Job(
-            command,
-            name,
-            self._folder,
-            imports=[".", *imports] if root_first else imports,
-            hidden=shared.output_filter.files if hidden is None else hidden,
-            lent=() if self._folder == shared.repository.root else self.copies.lent,
-            split=split,
-        )
-        ended = shared.sandbox.run(job)
-        return replace(ended, text=self._clean(ended.text), stdout=ended.stdout and self._clean(ended.stdout))
+        is_copy = self.folder != shared.repository.root
+        ended = shared.sandbox.run(replace(job, lent=self.copies.lent) if is_copy else job)
+        output = self._output(ended, command)
+        if output.failed and was_denied_a_cache(output.complaints):
+            with self.copies.disposable(self.folder) as copy:
+                ended = shared.sandbox.run(replace(job, folder=copy, lent=self.copies.lent, writable=True))
+            output = self._output(ended, command)
+        return output, ended.notes.keys()
+
+    def _output(self, ended: Ended, command: str) -> Output:
+        stdout = None if ended.stdout is None else self._clean(ended.stdout)
+        output = Output(self._clean(ended.text), ended.exit_code, command, stdout=stdout)
+        output.stages = failed_stages(ended.notes, lambda said: without_colour(self._clean(said)))
+        output.refusals = redact(self._shared.output_filter.refusals(ended.text), self._shared.secrets)
+        return output
 
     def _clean(self, text: str) -> str:
         return redact(self._shared.output_filter.clean(text), self._shared.secrets)

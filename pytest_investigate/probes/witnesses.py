@@ -8,10 +8,11 @@ from pytest_investigate.core.errors import Fault, ProbesUnavailable, Refused
 from pytest_investigate.core.text import shorten
 from pytest_investigate.core.witness import Witness
 from pytest_investigate.probes import harness
-from pytest_investigate.probes.causes import SHELL_NAME, find_cause
+from pytest_investigate.probes.causes import SHELL_NAME
 from pytest_investigate.probes.copies import edited
 from pytest_investigate.probes.once import Once
 from pytest_investigate.probes.prober import Prober
+from pytest_investigate.probes.stages import find_death, watch
 
 #: In characters. A person has to read it in the lock.
 SCRIPT_LIMIT = 6000
@@ -93,19 +94,20 @@ def _execute(prober: Prober, witness: Witness) -> WitnessRun:
     if problem := _unfit(witness.script):
         return WitnessRun("cannot run", f"the witness {problem}")
     try:
-        ended = prober.start(_command(prober, witness), "the witness", root_first=True)
+        printed, notes = prober.run_witness(_command(prober, witness))
     except ProbesUnavailable:
         raise
     except Fault as fault:
         return WitnessRun("cannot run", shorten(str(fault), OUTPUT_LIMIT))
-    output = _bounded(ended.text)
-    if ended.exit_code == 0 and _MARK in ended.notes and _LOST_ERROR not in ended.text:
+    output = _bounded(printed)
+    death = find_death(witness.script, printed, "", prober.folder) if witness.language == "shell" else None
+    if printed.exit_code == 0 and _MARK in notes and _LOST_ERROR not in printed and not death:
         return WitnessRun("passed", output)
-    if cause := find_cause(ended.text, prober.own_code):
+    if cause := prober.cause(printed):
         return WitnessRun("cannot run", f"the witness {cause}")
-    if ended.exit_code == 0:
-        return WitnessRun("failed", f"{output}\nThe script stopped before its end.".strip())
-    return WitnessRun("failed", output or f"The script exited with {ended.exit_code} and printed nothing.")
+    if printed.exit_code == 0:
+        return WitnessRun("failed", _bounded(f"{printed}\nThe script did not run to its end: {death or 'it exited'}."))
+    return WitnessRun("failed", output or f"The script exited with {printed.exit_code} and printed nothing.")
 
 
 def _command(prober: Prober, witness: Witness) -> str:
@@ -118,7 +120,7 @@ def _command(prober: Prober, witness: Witness) -> str:
         case "javascript":
             start = ["node", "-e", harness.source("witness.cjs"), "--"]
         case _:
-            start = ["bash", "-c", harness.source("witness.sh"), SHELL_NAME]
+            start = ["bash", "-c", "_notes=${2%/*}; " + watch(script) + harness.source("witness.sh"), SHELL_NAME]
     return f'{shlex.join([*start, script])} "$_notes/{_MARK}" {shlex.join(names)}'
 
 

@@ -1,6 +1,5 @@
 """The checks that need no model: does each probe still print what was recorded?"""
 
-import re
 from collections.abc import Sequence
 
 from pytest_investigate.core.finding import BUILTIN, Finding
@@ -17,8 +16,6 @@ def check(probe_runs: Sequence[ProbeRun], *, self_checking: bool) -> Finding | N
         else:
             expected = shorten(failed.expected or "", 200)
             note = f"The probe does not reproduce: it prints {_quoted(printed)}, not {_quoted(expected)}."
-        if re.search("PermissionError|Permission denied|Operation not permitted", failed.output):
-            note += " It was refused a permission, which may be the sandbox's doing."
         return _finding(Verdict.REFUTED, note, failed.output[:1000].strip())
     if not any(run.reproduced for run in probe_runs):
         return None

@@ -1,12 +1,15 @@
 """The environment of a probe: built from nothing, and the same on every machine as far as it can be."""
 
 import os
+import re
 import shlex
+import shutil
 import sys
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from pytest_investigate.core.settings import ProbeSettings
+from pytest_investigate.probes import harness
 from pytest_investigate.probes.interpreter import Interpreter
 from pytest_investigate.probes.sandbox.job import Job
 
@@ -27,12 +30,15 @@ _FIXED = {
     "GIT_CONFIG_KEY_0": "safe.directory",
     "GIT_CONFIG_VALUE_0": "*",
     "UV_NO_SYNC": "1",
+    "RUSTUP_AUTO_INSTALL": "0",
     "PYTEST_INVESTIGATE_PROBE": "1",
 }
+_OFFLINE = {"CARGO_NET_OFFLINE": "true", "UV_OFFLINE": "1", "npm_config_update_notifier": "false"}
 #: Where tools would write inside the project. TOX_ENV_DIR moves pytest's cache, with or without tox.
-_CACHES = ("RUFF_CACHE_DIR", "MYPY_CACHE_DIR", "CARGO_TARGET_DIR", "HYPOTHESIS_STORAGE_DIRECTORY", "TOX_ENV_DIR")
+_CACHES = ("RUFF_CACHE_DIR", "MYPY_CACHE_DIR", "HYPOTHESIS_STORAGE_DIRECTORY", "TOX_ENV_DIR")
 #: Toolchains that would look for themselves in the probe's empty home.
 HOMES = {"RUSTUP_HOME": ".rustup", "GOMODCACHE": "go/pkg/mod", "PYENV_ROOT": ".pyenv", "ASDF_DATA_DIR": ".asdf"}
+_ASKS_GIT = re.compile(r"\bgit\b.*\b(?:status|diff|describe|ls-files)\b")
 
 
 def home_folder(environ: Mapping[str, str]) -> Path:
@@ -56,7 +62,8 @@ def environment(
     passed = {name: environ[name] for name in (*_INHERITED, *settings.env) if name in environ}
     passed = {name: value for name, value in passed.items() if value not in secrets}
     node_programs = [folder / "node_modules/.bin" for folder in (job.folder, *job.folder.parents)]
-    programs = [_python_folder(python, support), *filter(os.path.isdir, node_programs)]
+    stand_ins = _stand_ins(job, python, environ, support)
+    programs = [*stand_ins, python.executable.parent, *filter(os.path.isdir, node_programs)]
     variables = {
         **_FIXED,
         "HOME": str(scratch),
@@ -64,6 +71,8 @@ def environment(
         **{name: str(support / name.lower()) for name in _CACHES},
         "COVERAGE_FILE": str(support / ".coverage"),
         **toolchain_homes(environ),
+        **_cargo(job, environ, settings, support),
+        **({} if settings.network else _OFFLINE),
         **passed,
         "PATH": os.pathsep.join([*map(str, programs), environ.get("PATH", os.defpath)]),
     }
@@ -74,13 +83,36 @@ def environment(
     return variables
 
 
-def _python_folder(python: Interpreter, support: Path) -> Path:
-    """A folder in which ``python`` is the project's."""
+def _cargo(job: Job, environ: Mapping[str, str], settings: ProbeSettings, support: Path) -> dict[str, str]:
+    """Cargo locks its home, so it gets one of its own, with the crates that are downloaded already."""
+    (home := support / "cargo").mkdir()
+    for folder in () if settings.network else cargo_downloads(environ):
+        if folder.exists():
+            (home / folder.name).symlink_to(folder)
+    # If the build went elsewhere, a command that then runs target/debug/x would get an old one.
+    if "target/" in job.command:
+        return {"CARGO_HOME": str(home)}
+    return {"CARGO_HOME": str(home), "CARGO_TARGET_DIR": str(support / "target")}
+
+
+def cargo_downloads(environ: Mapping[str, str]) -> list[Path]:
+    home = Path(environ.get("CARGO_HOME") or home_folder(environ) / ".cargo")
+    return [home / "registry", home / "git"]
+
+
+def _stand_ins(job: Job, python: Interpreter, environ: Mapping[str, str], support: Path) -> list[Path]:
+    """A folder for the front of PATH, if the usual `python` or `git` will not do."""
+    scripts = {}
     beside = python.executable.with_name("python")
-    if beside.exists() and beside.samefile(python.executable):
-        return beside.parent
-    (support / "bin").mkdir()
-    for name in ("python", "python3"):
-        (support / "bin" / name).write_text(f'#!/bin/sh\nexec {shlex.quote(str(python.executable))} "$@"\n', "utf-8")
-        (support / "bin" / name).chmod(0o755)
-    return support / "bin"
+    if not beside.exists() or not beside.samefile(python.executable):
+        scripts["python"] = scripts["python3"] = f'exec {shlex.quote(str(python.executable))} "$@"\n'
+    if job.hidden and _ASKS_GIT.search(job.command) and (git := shutil.which("git", path=environ.get("PATH"))):
+        values = {"git": git, "root": job.folder, "index": support / "index", "hidden": "\n".join(job.hidden)}
+        scripts["git"] = "".join(f"{name}={shlex.quote(str(value))}\n" for name, value in values.items())
+        scripts["git"] += harness.source("git.sh")
+    folder = support / "bin"
+    for name, script in scripts.items():
+        folder.mkdir(exist_ok=True)
+        (folder / name).write_bytes(os.fsencode("#!/bin/sh\n" + script))
+        (folder / name).chmod(0o755)
+    return [folder] if scripts else []

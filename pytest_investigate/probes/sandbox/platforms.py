@@ -8,6 +8,10 @@ from pathlib import Path
 
 from pytest_investigate.probes.sandbox.policy import Policy
 
+#: The newest version of Landlock that is used. The tests lower it to stand in for older kernels.
+HIGHEST_ABI = 11
+_LAUNCH = "import sys; sys.path.append(sys.argv[1]); from sandbox.launcher import main; main(*sys.argv[2:])"
+
 
 def confining_prefix(policy: Policy, private: Path) -> list[str] | None:
     """What to put before a command. ``private`` is a folder that the command cannot reach."""
@@ -18,15 +22,11 @@ def confining_prefix(policy: Policy, private: Path) -> list[str] | None:
         return None
     specs = [find_spec(name) for name in ("landlockpy", "seccompy")]
     libraries = [str(Path(spec.origin).parents[1]) for spec in specs if spec and spec.origin]
-    (private / "policy.json").write_text(json.dumps({**asdict(policy), "libraries": libraries}), "utf-8")
+    (private / "shm").mkdir()
+    extras = {"libraries": libraries, "shm": str(private / "shm"), "highest_abi": HIGHEST_ABI}
+    (private / "policy.json").write_text(json.dumps(asdict(policy) | extras), "utf-8")
     # Isolated and without site, so that nothing of the project's runs before the confinement.
-    return [
-        sys.executable,
-        "-I",
-        "-S",
-        str(Path(__file__).with_name("launcher.py")),
-        str(private / "policy.json"),
-    ]
+    return [sys.executable, "-I", "-S", "-c", _LAUNCH, str(Path(__file__).parents[1]), str(private / "policy.json")]
 
 
 def macos_profile(policy: Policy) -> str:

@@ -10,7 +10,7 @@ from pytest_investigate.core.paths import CACHE_FOLDER, FOREIGN_FOLDERS, is_envi
 from pytest_investigate.core.settings import ProbeSettings
 from pytest_investigate.probes.interpreter import Interpreter
 from pytest_investigate.probes.project_files import ProjectFiles
-from pytest_investigate.probes.sandbox.environment import home_folder, toolchain_homes
+from pytest_investigate.probes.sandbox.environment import cargo_downloads, home_folder, toolchain_homes
 from pytest_investigate.probes.sandbox.job import Job
 
 _SYSTEM = (
@@ -28,7 +28,7 @@ _SYSTEM_SECRETS = (
     "/etc/environment",
 )
 #: Toolchains that are installed in the home folder, without the files where they keep tokens.
-_IN_HOME = (".cargo/bin", ".cargo/registry", ".cargo/git", ".nvm/versions")
+_IN_HOME = (".cargo/bin", ".nvm/versions")
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,7 @@ def _readable_paths(repository: ProjectFiles, settings: ProbeSettings, python: I
         *(Path(entry) for entry in sys.path if os.path.isabs(entry)),
         *python.installations,
         *python.editable_folders,
+        *cargo_downloads(environ),
         *(home / name for name in _IN_HOME),
         *(folder / "node_modules" for folder in (root, *root.parents)),
         *(part for folder in commands for part in _with_libraries(folder)),

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import IO
 
 from pytest_investigate.core.errors import Fault, ProbesUnavailable
+from pytest_investigate.core.paths import is_secret
 from pytest_investigate.core.settings import ProbeSettings
 from pytest_investigate.core.text import decode, shorten
 from pytest_investigate.probes.causes import SHELL_NAME
@@ -27,7 +28,7 @@ from pytest_investigate.probes.sandbox.policy import Access
 OUTPUT_LIMIT = 1_000_000
 #: Probes are bound by the processor, and more at once would only push each other past the time limit.
 _SLOTS = max(4, 2 * (os.cpu_count() or 1))
-#: Our end of the probe's input closes when we die, however we die, and the probe then ends too.
+#: Where there is no supervisor. Our end of the probe's input closes however we die, and the probe then ends too.
 _WATCHDOG = "exec 9<&0 </dev/null; ( (read -r _ <&9; kill -9 0) >/dev/null 2>&1 & ); exec 9<&-; "
 _EVALUATE = '_notes=$2; eval "set --; $1"'
 
@@ -42,6 +43,7 @@ class Sandbox:
         self._python = python
         self._shell = shutil.which("bash", path=repository.environ.get("PATH")) or "/bin/sh"
         self.has_bash = Path(self._shell).stem == "bash"
+        self._is_supervised = settings.sandbox and sys.platform == "linux"
         self._access = Access(repository, settings, python)
         self._slots = threading.BoundedSemaphore(_SLOTS)
         self._running: dict[subprocess.Popen[bytes], Path] = {}
@@ -60,14 +62,16 @@ class Sandbox:
     def close(self) -> None:
         self._closed = True
         for process, private in list(self._running.items()):
-            _stop(process)
+            self._stop(process)
             shutil.rmtree(private, ignore_errors=True)
 
     def _self_test(self) -> str | None:
         """Some kernels accept the rules and ignore them, and some mounts refuse even the allowed reads."""
         with tempfile.TemporaryDirectory(prefix="investigate-") as outside:
             target = Path(outside, "written")
-            command = f'ls . >/dev/null && echo >"$TMPDIR/x" && echo ok; echo 2>&- >{shlex.quote(str(target))}'
+            sample = self._sample_file()
+            read = f"head -c 1 {shlex.quote('./' + sample)}" if sample else "ls ."
+            command = f'{read} >/dev/null && echo >"$TMPDIR/x" && echo ok; echo 2>&- >{shlex.quote(str(target))}'
             try:
                 output = self._run(Job(command, "the self-test", self._repository.root), 60).text
             except Fault as fault:
@@ -75,6 +79,13 @@ class Sandbox:
             if target.exists():
                 return "a write outside it succeeded"
         return None if output.startswith("ok\n") else shorten(output, 200) or "a read inside it failed"
+
+    def _sample_file(self) -> str | None:
+        root = self._repository.root
+        plain = (path for path in self._repository.listed if not is_secret(path) and not path.startswith("."))
+        return next(
+            (path for path in plain if not (root / path).is_symlink() and os.access(root / path, os.R_OK)), None
+        )
 
     def _run(self, job: Job, timeout: float) -> Ended:
         try:
@@ -110,8 +121,9 @@ class Sandbox:
         if prefix is None:
             raise Fault("only Linux and macOS have one")
         environ = self._repository.environ
+        script = _EVALUATE if self._is_supervised else _WATCHDOG + _EVALUATE
         return subprocess.Popen(
-            [*prefix, self._shell, "-c", _WATCHDOG + _EVALUATE, SHELL_NAME, job.command, support / "notes"],
+            [*prefix, self._shell, "-c", script, SHELL_NAME, job.command, support / "notes"],
             cwd=job.folder,
             env=environment(job, self._python, environ, self._settings, self._secrets, scratch, support),
             stdin=subprocess.PIPE,
@@ -133,10 +145,22 @@ class Sandbox:
                 "raise `probes.timeout` in investigate.yaml if it needs longer"
             ) from None
         finally:
-            _stop(process)
+            self._stop(process)
             for reader in readers:
                 reader.join(5)
         return [bytes(data) for data in kept.values()]
+
+    def _stop(self, process: "subprocess.Popen[bytes]") -> None:
+        assert process.stdin
+        process.stdin.close()
+        if self._is_supervised:  # Only the supervisor can find all that the command started.
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(10)
+        elif sys.platform != "win32":
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+        process.kill()
+        process.wait()
 
 
 def _drain(stream: IO[bytes], kept: bytearray) -> None:
@@ -158,14 +182,3 @@ def _read_notes(folder: Path) -> dict[str, bytes]:
                 with path.open("rb") as stream:
                     notes[path.name] = stream.read(OUTPUT_LIMIT)
     return notes
-
-
-def _stop(process: "subprocess.Popen[bytes]") -> None:
-    assert process.stdin
-    process.stdin.close()
-    if sys.platform == "win32":
-        process.kill()
-    else:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
-    process.wait()

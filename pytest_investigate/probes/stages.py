@@ -1,0 +1,147 @@
+"""Noticing that a program in a command died, although the command went on and printed something."""
+
+import os
+import posixpath
+import re
+import shlex
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+
+from pytest_investigate.core.probe import FailedStage, Output, pieces
+from pytest_investigate.core.text import shorten, squeeze
+from pytest_investigate.probes import harness
+from pytest_investigate.probes.causes import SHELL_NAME
+
+_COMPOUND = re.compile(r"[|;&`\n]|[$<>]\(|2>")
+_PROGRAM = re.compile(
+    r"(?:^|[|;&`\n({)])\s*(?:(?:if|then|else|elif|do|while|until|time|!|\w+=[^\s$`]*)\s+)*"
+    r"([\w./][\w./+-]*)(?![^\s|;&`)<>])"
+)
+#: These would see the function that watches a program, instead of the program.
+_LOOKS_AT_PROGRAMS = re.compile(r"\$!|(?:^|[|;&`\n(])\s*(?:type|command -[vV]|declare -[fF]|compgen|jobs|kill %)")
+_READS_STATUS = re.compile(r"\$\?|PIPESTATUS|\|\||(?:^|[;\n(])\s*(?:if|while|until|!)\s")
+#: The statuses with which these answer "no". Any other status is trouble.
+_ANSWERS = {
+    **dict.fromkeys(("grep", "egrep", "fgrep", "zgrep", "rg", "git", "diff", "cmp", "which", "pgrep", "expr"), 1),
+    "find": 1, "xargs": 123, "timeout": 124,
+}
+_SEARCHERS = ("grep", "egrep", "fgrep", "rg")
+_CLOSED_PIPE = 141
+_PYTHON_CRASH = re.compile(r'(?m)^(?:Traceback \(most recent call last\):|  File ".*", line \d+)\n(?: .*\n)*(\w.*)')
+_CRASHES = (
+    re.compile(r"(?m)^(\w*(?:Error|Exception)\b.*)\n(?:.*\n){0,12}?\s+at .*:\d+"),  # Node and Java
+    re.compile(r"(?m)^(thread 'main'.* panicked at .*|panic: .*|fatal: .*|Segmentation fault.*|Fatal Python error.*)"),
+    re.compile(r"(?m)^(\S+:\d+:in .*\(\w+Error\)|Can't locate \S+ in @INC.*|PHP Fatal error.*)"),
+    re.compile(r"(?m)^(\S*python[\d.]*: No module named .*|ERROR collecting .*|.* Interrupted: \d+ errors? during .*)"),
+)
+_UNREAD_INPUT = re.compile(
+    r"(?m)^[\w./-]+: .*(?:No such file or directory|Permission denied|Is a directory|Not a directory|cannot open).*"
+)
+
+
+def watch(command: str) -> str:
+    """Bash to put before ``command``, on its first line, so that its failing programs leave notes."""
+    if not _COMPOUND.search(command) or _LOOKS_AT_PROGRAMS.search(command):
+        return ""
+    names = dict.fromkeys(_PROGRAM.findall(command))
+    return f"eval {shlex.quote(harness.source('stages.sh'))}; _watch {shlex.join(names)}; "
+
+
+def failed_stages(notes: Mapping[str, str], clean: Callable[[str], str]) -> tuple[FailedStage, ...]:
+    stages = []
+    for name, note in notes.items():
+        match note.split("\0"):
+            case [errors, status, program, *arguments, ""] if status.isdecimal() and "." not in name:
+                said = None if errors == "shown" else clean(notes.get(f"{name}.said", ""))
+                stages.append(FailedStage((program, *arguments), int(status), said, merged=errors != "apart"))
+    return tuple(stages)
+
+
+def reads_status(command: str) -> bool:
+    """Whether the author expects that something in it may fail."""
+    return bool(_READS_STATUS.search(command))
+
+
+def find_death(command: str, output: Output, recorded: str, folder: Path) -> str | None:
+    """What shows that a program died or could not read its input, unless that is what was ``recorded``."""
+    for stage in output.stages:
+        if stage.status == _CLOSED_PIPE:
+            continue
+        said = output if stage.said is None else stage.said
+        for sign in _signs(said, _program(stage)):
+            if not _is_meant(sign, command, recorded):
+                return _worded(sign, f"`{_program(stage)}`")
+        if 128 < stage.status < 160 and _program(stage) != "timeout":
+            return f"`{_program(stage)}` was killed by signal {stage.status - 128}"
+        if missing := _missing_operand(stage, folder):
+            return f"`{_program(stage)}` could not read its input: {missing} does not exist"
+    # What the shell itself could not open, and programs that others started, leave no note.
+    suspect = output.exit_code != 0 or _COMPOUND.search(command)
+    for sign in _signs(output, SHELL_NAME) if suspect else _UNREAD_INPUT.findall(output):
+        if not _is_meant(sign, command, recorded):
+            return _worded(sign, "a part of it")
+    return None
+
+
+def find_lost_failure(command: str, output: Output, recorded: str, errors: Callable[[], str]) -> str | None:
+    """A failure with no sign of a crash may be an answer, as a linter's is. It is not if nothing else came of it.
+
+    ``errors`` gives the standard error of the whole command, at the price of running it again.
+    """
+    for stage in () if reads_status(command) else output.stages:
+        is_answer = _program(stage) in _SEARCHERS or _ANSWERS.get(_program(stage)) == stage.status
+        if is_answer or stage.status in (_CLOSED_PIPE, output.exit_code):
+            continue
+        if stage.said is None:
+            said = "" if output.split() == recorded.split() else errors()
+        else:
+            said = "" if stage.merged else stage.said
+        if "BrokenPipe" in said + (stage.said or "") or (said and _is_meant(said, "", recorded)):
+            continue
+        if said.strip() or not recorded.strip("0 \n"):
+            complaint = f": {shorten(said, 200)}" if said.strip() else ""
+            return f"`{_program(stage)}` exited with {stage.status}{complaint}. If it should, add `|| true` after it"
+    return None
+
+
+def _program(stage: FailedStage) -> str:
+    return posixpath.basename(stage.arguments[0])
+
+
+def _worded(sign: str, who: str) -> str:
+    what = "could not read its input" if _UNREAD_INPUT.match(sign) else "failed"
+    return f"{who} {what}: {shorten(sign.removeprefix(SHELL_NAME + ': '), 200)}"
+
+
+def _signs(said: str, program: str) -> Iterator[str]:
+    """The lines in which a program reports its end."""
+    said = "\n".join(line[:1000] for line in said.split("\n"))
+    # Of chained exceptions, the last is the one that ended it.
+    signs = [*_PYTHON_CRASH.findall(said)[-1:], *_UNREAD_INPUT.findall(said)]
+    signs += [sign for pattern in _CRASHES for sign in pattern.findall(said)[:1]]
+    if program in (*_ANSWERS, SHELL_NAME, "awk", "sed", "jq", "cat", "ls", "sort", "wc"):
+        signs += re.findall(rf"(?m)^{program}: (?!warning|.*binary file matches).*", said)
+    return (sign for sign in signs if not re.search("BrokenPipe|Broken pipe|EPIPE|Terminated", sign))
+
+
+def _is_meant(sign: str, command: str, recorded: str) -> bool:
+    """The recorded output is that very error, or the command looks for it."""
+    sign = squeeze(sign)
+    exception = re.match(r"(?:\w+\.)*(\w+(?:Error|Exception))\b", sign)
+    if exception and re.search(rf"\b(?:grep|rg)\b[^|;]*\b{exception[1]}", command):
+        return True
+    if sign in squeeze(recorded) or (exception and exception[1] in recorded):
+        return True
+    # A word or two could be in the message by chance.
+    telling = [piece for piece in pieces(recorded) if len(piece.split()) > 2 or sign.startswith(piece)]
+    return any(piece in sign and re.search(r"[^\W\d]{3}", piece) for piece in telling)
+
+
+def _missing_operand(stage: FailedStage, folder: Path) -> str | None:
+    """`grep -s` says nothing about what it could not read."""
+    options = [word for word in stage.arguments[1:] if word.startswith("-")]
+    quiet = any(re.fullmatch(r"-[a-zA-Z]*s[a-zA-Z]*|--no-messages", option) for option in options)
+    if _program(stage) not in _SEARCHERS or stage.status < 2 or not quiet:
+        return None
+    operands = [word for word in stage.arguments[1:] if not word.startswith("-") and not word.isdecimal()]
+    return next((word for word in operands[1:] if not os.path.exists(folder / word)), None)
