@@ -30,6 +30,7 @@ _NO_NETWORK = re.compile(
 )
 _NO_PROGRAM = re.compile(
     rf"^(?:{SHELL_NAME}|(?:/\S+/)?(?:ba|da)?sh|\S+\.sh): .*not found$|^(?:/usr/bin/)?env: .*No such file or directory"
+    r"|: command not found$"
     r"|failed to run command|\bspawn(?:Sync)? \S+ ENOENT|bad interpreter|error while loading shared libraries"
     r"|cannot open shared object file|^xargs: \S+: No such file or directory|^make.*: No such file or directory$"
 )

@@ -21,7 +21,7 @@ from pytest_investigate.probes.own_code import OwnCode
 from pytest_investigate.probes.project_files import ProjectFiles
 from pytest_investigate.probes.sandbox.job import Ended, Job
 from pytest_investigate.probes.sandbox.runner import Sandbox
-from pytest_investigate.probes.stages import failed_stages, find_death, reads_status, watch
+from pytest_investigate.probes.stages import CANNOT_RUN, failed_stages, find_death, reads_status, watch
 
 _CANNOT_START = re.compile(
     rf"(?im)^{SHELL_NAME}: .*?(?:not found|syntax error.*|unexpected EOF.*|\d+ (?:Killed|Segmentation fault).*)$"
@@ -133,7 +133,8 @@ class Prober:
         if self._shared.sandbox.has_bash:
             job = replace(job, command=watch(command) + command + _PIPELINE_FAULTS)
         output, _ = self._run(replace(job, split=split), command)
-        if output.exit_code in (126, 127) or _CANNOT_START.search(output):
+        shown = [stage.status for stage in output.stages if stage.said is None]
+        if any(status in CANNOT_RUN for status in (output.exit_code, *shown)) or _CANNOT_START.search(output):
             remedy = f". {cause.remedy}" if (cause := self.cause(output)) else ""
             raise Fault(f"{name} could not run: {shorten(output.replace(SHELL_NAME + ': ', ''), 300)}{remedy}")
         if output.exit_code < 0 or output.exit_code in _SIGNALLED:

@@ -23,9 +23,12 @@ _READS_STATUS = re.compile(r"\$\?|PIPESTATUS|\|\||(?:^|[;\n(])\s*(?:if|while|unt
 #: The statuses with which these answer "no". Any other status is trouble.
 _ANSWERS = {
     **dict.fromkeys(("grep", "egrep", "fgrep", "zgrep", "rg", "git", "diff", "cmp", "which", "pgrep", "expr"), 1),
-    "find": 1, "xargs": 123, "timeout": 124,
+    "find": 1,
+    "xargs": 123,
+    "timeout": 124,
 }
 _SEARCHERS = ("grep", "egrep", "fgrep", "rg")
+CANNOT_RUN = (126, 127)
 _CLOSED_PIPE = 141
 _PYTHON_CRASH = re.compile(r'(?m)^(?:Traceback \(most recent call last\):|  File ".*", line \d+)\n(?: .*\n)*(\w.*)')
 _CRASHES = (
@@ -71,6 +74,8 @@ def find_death(command: str, output: Output, recorded: str, folder: Path) -> str
         for sign in _signs(said, _program(stage)):
             if not _is_meant(sign, command, recorded):
                 return _worded(sign, f"`{_program(stage)}`")
+        if stage.status in CANNOT_RUN:
+            return f"`{_program(stage)}` could not run"
         if 128 < stage.status < 160 and _program(stage) != "timeout":
             return f"`{_program(stage)}` was killed by signal {stage.status - 128}"
         if missing := _missing_operand(stage, folder):
@@ -130,7 +135,7 @@ def _is_meant(sign: str, command: str, recorded: str) -> bool:
     exception = re.match(r"(?:\w+\.)*(\w+(?:Error|Exception))\b", sign)
     if exception and re.search(rf"\b(?:grep|rg)\b[^|;]*\b{exception[1]}", command):
         return True
-    if sign in squeeze(recorded) or (exception and exception[1] in recorded):
+    if sign in squeeze(recorded) or (exception and (exception[1] in recorded or "Traceback" in recorded)):
         return True
     # A word or two could be in the message by chance.
     telling = [piece for piece in pieces(recorded) if len(piece.split()) > 2 or sign.startswith(piece)]

@@ -22,7 +22,7 @@ _stage() {
 _watch() {
     local name
     for name; do
-        if [[ $name == */* || $name == false || $(type -t "$name") == file ]]; then
+        if [[ $name == */* || $name == false || $(type -t "$name" || echo file) == file ]]; then
             eval "function $name { _stage $name \"\$@\"; }"
         fi
     done
