@@ -48,7 +48,7 @@ class Imports:
                 continue
             elif found := _FROM.match(snippet.text):
                 module, names = found[1], found[2]
-                if dead := self._dead_module(snippet, module):
+                if not re.match("(?:My|Your)[A-Z]", names) and (dead := self._dead_module(snippet, module)):
                     yield dead
             elif (found := _IMPORT.match(snippet.text)) and (dead := self._dead_module(snippet, found[1])):
                 yield dead

@@ -29,6 +29,9 @@ class _NoInlineMarkup(states.Inliner):
     def init_customizations(self, settings: Any) -> None:
         pass
 
+    def adjust_uri(self, uri: str) -> str:
+        return uri
+
     def parse(self, text: str, lineno: int, memo: Any, parent: Any) -> tuple[list[Any], list[Any]]:
         return [nodes.Text(text)], []
 

@@ -132,7 +132,7 @@ RST = """
     Title
     =====
 
-    .. _label:
+    .. _label: https://example.org
 
     The ``inner`` :mod:`part`
     -------------------------
