@@ -139,6 +139,8 @@ def _settings(name: str, declared: SeatSettings | None, environ: Mapping[str, st
     if api in _AGENTS:
         defaults = _AGENTS[api].model_copy(update={"api": api})
         changes["command"] = changes.get("command") or defaults.command
+        if api == "claude-code":  # It obeys the variable, so attribution has to know.
+            changes.setdefault("base_url", environ.get("ANTHROPIC_BASE_URL", "").strip() or None)
     elif defaults.key_env:
         variable = defaults.key_env.replace("API_KEY", "BASE_URL")
         changes = {"base_url": environ.get(variable, "").strip() or defaults.base_url, **changes}

@@ -3,6 +3,7 @@
 import json
 import queue
 import re
+import threading
 import time
 from collections.abc import Collection
 from contextlib import suppress
@@ -101,18 +102,8 @@ class Attempt:
     def _follow(self) -> None:
         settings = self._seat.settings
         deadline = time.monotonic() + settings.timeout
-        patience_ends = None
-        while not self.account.has_ended:
-            if self._budget.stopped.is_set():
-                raise Fault("the run was stopped")
-            if not self.account.error:
-                patience_ends = None
-            elif patience_ends is None:
-                patience_ends = time.monotonic() + settings.patience
-            try:
-                event = self._events.get(timeout=max(min(deadline, patience_ends or deadline) - time.monotonic(), 0))
-            except queue.Empty:
-                event = b""
+        while not self.account.has_ended and self.account.retrying_for <= settings.patience:
+            event = self._next_event(deadline)
             if event is None:
                 return
             if isinstance(event, bytes):
@@ -123,10 +114,14 @@ class Attempt:
                 event.reply.put(self._answer(event.call))
                 seconds = min(_SECONDS_TO_FINISH, settings.timeout) if self._dispatch.is_done else settings.timeout
                 deadline = time.monotonic() + seconds
-            if self.account.error and time.monotonic() >= min(deadline, patience_ends or deadline):
-                return
-            if time.monotonic() >= deadline:
-                raise Hiccup(f"`{self._name}` called no tool for {settings.timeout:g} s (the seat's `timeout`)")
+
+    def _next_event(self, deadline: float) -> _Question | bytes | None:
+        if self._budget.stopped.is_set():
+            raise Fault("the run was stopped")
+        if (left := deadline - time.monotonic()) > 0:
+            with suppress(queue.Empty):
+                return self._events.get(timeout=min(left, threading.TIMEOUT_MAX))
+        raise Hiccup(f"`{self._name}` called no tool for {self._seat.settings.timeout:g} s (the seat's `timeout`)")
 
     def _read(self, line: bytes) -> None:
         event = None
@@ -144,7 +139,7 @@ class Attempt:
             )
 
     def _answer(self, call: Call) -> Answer:
-        self.account.error = ""
+        self.account.recovered()
         self.calls += 1
         if self.calls > self._dispatch.task.turns * _CALLS_PER_TURN:
             raise Fault(f"the model was still calling tools after {self.calls - 1} calls and submitted nothing")

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from pytest_investigate.models.adapter import messages_tokens
+from pytest_investigate.models.adapter import count, messages_tokens
 from pytest_investigate.models.agents.mcp import NAME, ToolServer
 from pytest_investigate.models.agents.program import Account, Program
 from pytest_investigate.models.seats import Seat
@@ -60,11 +60,12 @@ class ClaudeCode(Program):
             case {"type": "system", "subtype": "init", "tools": list(tools)}:
                 account.foreign_tool = next((str(each) for each in tools if not _is_ours(each)), "")
             case {"type": "system", "subtype": "api_retry"}:
-                account.error = f"{event.get('error')}, status {event.get('error_status')}"
+                error = f"{event.get('error')}, status {event.get('error_status')}"
+                account.failed(error, pause=count(event, "retry_delay_ms") / 1000)
             case {"type": "assistant", "error": str(kind)}:
                 account.error = kind
             case {"type": "assistant", "message": {"model": str(model), "content": list(blocks)}}:
-                account.error = ""
+                account.recovered()
                 if any(isinstance(block, dict) and block.get("type") == "tool_use" for block in blocks):
                     account.models.append(model)
             case {"type": "result"}:

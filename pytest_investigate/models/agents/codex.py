@@ -79,9 +79,9 @@ class Codex(Program):
             case {"item": {"type": "mcp_tool_call", "server": str(server)}} if server not in (NAME, "codex"):
                 account.foreign_tool = server
             case {"item": {"type": "agent_message" | "reasoning" | "mcp_tool_call"}}:
-                account.error = ""
+                account.recovered()
             case {"type": "error", "message": str(message)}:
-                account.error = message
+                account.failed(message)
             case {"type": "turn.failed", "error": {"message": str(message)}}:
                 account.error, account.has_ended = message, True
             case {"type": "turn.completed", "usage": usage}:

@@ -1,5 +1,6 @@
 """What the runner needs to know of one coding agent."""
 
+import time
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -22,6 +23,18 @@ class Account:
     #: A tool that it has or used and that is not ours, so that the footprint would miss what it read.
     foreign_tool: str = ""
     has_ended: bool = False
+    #: Seconds from its first failed try to its next one. Silence is not counted: its model may be thinking.
+    retrying_for: float = 0
+    _failing_since: float = 0
+
+    def failed(self, error: str, pause: float = 0) -> None:
+        if not self.error:
+            self._failing_since = time.monotonic()
+        self.error = error
+        self.retrying_for = time.monotonic() - self._failing_since + pause
+
+    def recovered(self) -> None:
+        self.error, self.retrying_for = "", 0
 
 
 class Program(ABC):

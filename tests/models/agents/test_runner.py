@@ -54,7 +54,7 @@ def assert_none_is_left(folder):
 @pytest.mark.parametrize(
     ("name", "attribution"),
     [
-        ("claude-code", "claude-code/claude-sonnet-fake, 1 claim"),
+        ("claude-code", "claude-code/claude-sonnet-fake (via 127.0.0.1), 1 claim"),
         ("codex", "codex/gpt-6.2-sol (as requested; the program names no model), 1 claim"),
     ],
 )
@@ -125,7 +125,8 @@ def test_key_env_passes_a_key_on_purpose(playing, folder):
         ("claude-code", "agent.say(type='system', subtype='init', tools=['Bash'])", "of its own turned on"),
         (
             "claude-code",
-            "import time; agent.say(type='system', subtype='api_retry', error='rate_limit'); time.sleep(300)",
+            "import time; agent.say(type='system', subtype='api_retry', error='rate_limit', retry_delay_ms=900)\n"
+            "time.sleep(300)",
             "is rate-limited",
         ),
     ],
@@ -137,6 +138,11 @@ def test_a_program_that_cannot_work_fails_once(playing, folder, api, play, cause
     assert all(cause in str(fault) for fault in faults)
     assert len(fake_agent.starts(folder)) == 1
     assert len(models.closures()) == 1
+
+
+def test_a_model_may_think_for_long_after_one_retry(playing):
+    play = f"import time; agent.say(type='system', subtype='api_retry', error='overloaded'); time.sleep(0.5); {SUBMIT}"
+    assert perform(playing(play, patience=0.2))[0].answer == "fine"
 
 
 def test_a_missing_program_falls_back(new_server, tmp_path):
