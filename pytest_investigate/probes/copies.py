@@ -5,7 +5,7 @@ import posixpath
 import shutil
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -42,10 +42,13 @@ class Copies:
             self._idle.append(folder)
 
     @contextmanager
-    def disposable(self, original: Path) -> Iterator[Path]:
-        """A copy of the root, or of another copy, for a tool to write in."""
+    def disposable(self, original: Path, hidden: Iterable[str]) -> Iterator[Path]:
+        """A copy of the root, or of another copy, for a tool to write in. Nothing there can be denied to it."""
         folder = self._make(original)
         try:
+            for file in (folder / name for name in hidden):
+                if file.parent.resolve().is_relative_to(folder):
+                    file.unlink(missing_ok=True)
             for name in _BUILD_FOLDERS:
                 if (folder / name).is_symlink():
                     (folder / name).unlink()
@@ -157,7 +160,9 @@ def edited(folder: Path, path: str, text: str) -> Iterator[None]:
 
 
 def _copy_a_copy(original: Path, folder: Path) -> None:
-    shutil.copytree(original, folder, symlinks=True, ignore=lambda _, names: list(filter(is_secret, names)))
+    shutil.copytree(
+        original, folder, symlinks=True, ignore=lambda _, names: [each for each in names if not _may_be_lent(each)]
+    )
     for link in folder.rglob("*"):
         if link.is_symlink() and (target := link.readlink()).is_relative_to(original):
             link.unlink()

@@ -163,7 +163,7 @@ class Prober:
         ended = shared.sandbox.run(replace(job, lent=self.copies.lent) if is_copy else job)
         output = self._output(ended, command)
         if output.failed and was_denied_a_cache(output.complaints):
-            with self.copies.disposable(self.folder) as copy:
+            with self.copies.disposable(self.folder, job.hidden) as copy:
                 ended = shared.sandbox.run(replace(job, folder=copy, lent=self.copies.lent, writable=True))
             output = self._output(ended, command)
         return output, ended.notes.keys()

@@ -30,6 +30,7 @@ _ANSWERS = {
 _SEARCHERS = ("grep", "egrep", "fgrep", "rg")
 CANNOT_RUN = (126, 127)
 _CLOSED_PIPE = 141
+_WARNING = re.compile(r"(?im)^.*warn(?:ing)?\b.*(?:\n[ \t].*)*\n?")
 _PYTHON_CRASH = re.compile(r'(?m)^(?:Traceback \(most recent call last\):|  File ".*", line \d+)\n(?: .*\n)*(\w.*)')
 _CRASHES = (
     re.compile(r"(?m)^(\w*(?:Error|Exception)\b.*)\n(?:.*\n){0,12}?\s+at .*:\d+"),  # Node and Java
@@ -38,7 +39,7 @@ _CRASHES = (
     re.compile(r"(?m)^(\S*python[\d.]*: No module named .*|ERROR collecting .*|.* Interrupted: \d+ errors? during .*)"),
 )
 _UNREAD_INPUT = re.compile(
-    r"(?m)^[\w./-]+: .*(?:No such file or directory|Permission denied|Is a directory|Not a directory|cannot open).*"
+    r"(?m)^[\w./-]+: (?! ).*(?:No such file or directory|Permission denied|Is a directory|Not a directory).*"
 )
 
 
@@ -101,7 +102,8 @@ def find_lost_failure(command: str, output: Output, recorded: str, errors: Calla
             said = "" if output.split() == recorded.split() else errors()
         else:
             said = "" if stage.merged else stage.said
-        if "BrokenPipe" in said + (stage.said or "") or (said and _is_meant(said, "", recorded)):
+        said = _WARNING.sub("", said)
+        if "BrokenPipe" in said + (stage.said or "") or (said.strip() and _is_meant(said, "", recorded)):
             continue
         if said.strip() or not recorded.strip("0 \n"):
             complaint = f": {shorten(said, 200)}" if said.strip() else ""

@@ -126,7 +126,9 @@ def _command(prober: Prober, witness: Witness) -> str:
 
 def _bounded(text: str) -> str:
     """The start and the end, since Node puts the error first and Python puts it last."""
-    text, half = text.strip(), OUTPUT_LIMIT // 2 - 30
+    # In a report, that heading would read as a crash of our own.
+    text = text.replace("Traceback (most recent call last):\n", "").strip()
+    half = OUTPUT_LIMIT // 2 - 30
     if len(text) <= OUTPUT_LIMIT:
         return text
     return f"{text[:half]}\n[cut: {len(text) - 2 * half:,} characters]\n{text[-half:]}"

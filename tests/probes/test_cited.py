@@ -16,10 +16,12 @@ def reproduces(site, new_prober):
             "audit.py": "from shop import gone\n",
             "late.py": "print('ok')\n1 / 0\n",
             "quits.py": "import sys\nprint('ok')\nsys.exit('no settings were found')\n",
-            "lint.py": "import sys\nprint('a.py: unused')\nprint('Found 1 error')\nsys.exit(1)\n",
+            "lint.py": "import sys, warnings\nwarnings.warn('old')\n"
+            "print('a.py: unused')\nprint('Found 1 error')\nsys.exit(1)\n",
             "many.py": "for number in range(10**6):\n    print(number)\n",
             "facts.lock.json": '{"word": "hidden"}\n',
             "errors.txt": "cat: a: Permission denied\n",
+            "guard.py": "if 1:\n    print('Permission denied')\n    print('Permission denied again')\n",
         }
     )
     prober = new_prober()
@@ -75,6 +77,7 @@ def test_a_crash_never_confirms(reproduces, command, expected):
         ("diff shop.py rates.py | grep -c '^> '", "1"),
         ("grep -q eval shop.py || echo clean", "clean"),
         ("cat errors.txt | head -1", "cat: a: Permission denied"),
+        ("grep -H denied guard.py", "guard.py: print('Permission denied')"),
         ("python lint.py | tail -1", "Found 1 error"),
         ("python lint.py | tail -2", "Found 1 error"),
         ("python lint.py 2>&1 | grep -c unused", "1"),

@@ -66,8 +66,11 @@ def test_more_paths_can_be_listed_for_reading(new_prober, tmp_path):
 
 
 def test_a_tool_that_insists_on_a_cache_gets_a_copy(site, new_prober):
-    script = "#!/bin/sh\nmkdir node_modules/.vite-temp && touch vite.config.ts.timestamp-1.mjs && cat rates.py\n"
+    script = (
+        "#!/bin/sh\nmkdir node_modules/.vite-temp && touch vite.config.ts.timestamp-1.mjs && cat *.json rates.py 2>&-\n"
+    )
     program(site.path / "node_modules/.bin/tool", script)
+    site.write({"facts.lock.json": "verdicts"})
     before = sorted(site.path.rglob("*"))
     assert new_prober().run("tool") == "RATE = 0.03\n"
     assert sorted(site.path.rglob("*")) == before

@@ -22,6 +22,7 @@ def runner(site, new_prober):
     site.write(
         {
             "rates.js": "exports.rate = 0.03;\nexports.quit = () => process.exit(0);\n",
+            "swallows.js": "process.on('unhandledRejection', () => {});\n",
             "rates.mjs": "export const rate = 0.03;\n",
             "quits.py": "import sys\n\ndef main():\n    sys.exit(0)\n",
         }
@@ -41,6 +42,7 @@ def runner(site, new_prober):
         ("javascript", "import('./rates.mjs').then(m => require('assert').equal(m.rate, 0.03))"),
         ("javascript", "const m = await import('./rates.mjs'); require('assert').equal(m.rate, 0.03)"),
         ("javascript", "process.exitCode = 1; if (require.main === module) process.exit(0)"),
+        ("javascript", "process.once('uncaughtException', () => {}); setTimeout(() => { throw new Error('meant') })"),
         ("shell", "grep -q RATE rates.py\n! grep -q eval rates.py\ngrep -q eval shop.py && exit 1\nexit 0"),
         ("shell", "# a comment\nfor f in *.py; do\n  test -s $f\ndone\npython - <<E\nimport shop\n\nE\ntrue \\\n  x"),
     ],
@@ -62,7 +64,7 @@ def test_a_script_that_runs_to_its_end_passes(runner, language, script):
         ("python", "import threading\nthreading.Thread(target=lambda: 1 / 0).start()"),
         ("javascript", "require('./gone')"),
         ("javascript", "(async () => { throw new Error('no') })(); 1"),
-        ("javascript", "process.on('unhandledRejection', () => {}); Promise.reject(new Error('no')); 1"),
+        ("javascript", "require('./swallows'); Promise.reject(new Error('no')); 1"),
         ("javascript", "(async () => { await new Promise(() => {}); throw new Error('no') })()"),
         ("javascript", "require('./rates').quit(); throw new Error('no')"),
         ("javascript", "setTimeout(() => { throw new Error('no') })"),
@@ -112,6 +114,7 @@ def test_the_output_is_bounded_and_has_no_path_of_this_machine(site, runner):
     run = runner.run(witness("import shop, tempfile\nprint(tempfile.gettempdir(), 'x' * 9000)\nshop.fee('a')"))
     assert len(run.output) <= OUTPUT_LIMIT
     assert run.output.startswith("$TMPDIR x")
+    assert "Traceback" not in run.output
     assert 'File "shop.py", line 5' in run.output
 
 

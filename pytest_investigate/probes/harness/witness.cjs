@@ -16,13 +16,21 @@ function fail(error) {
   exit(1);
 }
 
-// These come before any handler of the code under test, which might swallow the error.
-process.on("uncaughtException", fail);
-process.on("unhandledRejection", fail);
+function calledByScript() {
+  const frames = new Error().stack.split("\n").slice(3);
+  return (frames.find((frame) => !frame.includes("node:")) || "").includes("witness.cjs");
+}
+
+// A handler of the code under test might swallow an error. One of the script's own is there on purpose.
+for (const event of ["uncaughtException", "unhandledRejection"]) {
+  const own = new Set();
+  process.on(event, (error) => process.listeners(event).some((each) => own.has(each)) || fail(error));
+  process.on("newListener", (name, listener) => name === event && calledByScript() && own.add(listener));
+}
 process.on("exit", () => finished && writeFileSync(mark, ""));
 process.exit = (...code) => {
   // An exit from inside the code under test has skipped the rest of the script.
-  finished = new Error().stack.split("\n")[2].includes("witness.cjs");
+  finished = calledByScript();
   exit(...code);
 };
 
