@@ -11,7 +11,7 @@ from pytest_investigate.references.tree import Tree, ancestors, join
 from pytest_investigate.repository.documents.model import Document
 from pytest_investigate.repository.documents.reading import is_document
 
-LABEL = re.compile(r"(?m)^\s*(?:\.\. +_`?([^:`\n]+)`?:|\(([^\s()]+)\)=|:(?:name|label): +(.+))")
+LABEL = re.compile(r"(?m)^[ \t|*+#.\d-]*?(?:\.\. +_`?([^:`\n]+)`?:|\(([^\s()]+)\)=|:(?:name|label): +(.+))")
 _NAMED = re.compile(
     r"""\b(?:id|name|title|label|anchor|value)\s*=\s*\{?(?:"([^"\n]+)"|'([^'\n]+)'|([\w-]+))"""
     r"""|\{:?[^{}\n#]*#([^\s{}\\]+)|(?m:^\s*===\+? +"(.+)"|^title: *(.+))|(?s:<h[1-6][^<>]*>(.{1,500}?)</h[1-6]>)"""

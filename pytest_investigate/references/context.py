@@ -25,6 +25,8 @@ def is_about_the_past(document: Document, snippet: Snippet) -> bool:
     section = document.sections[index - 1] if index else None
     if section and any(_PAST_HEADING.search(title) for title in (*section.trail, section.title)):
         return True
+    if document.is_rst and _is_in_version_note(document, snippet.line):
+        return True
     if snippet.place != "code":
         return bool(_PAST_WORDS.search(" ".join(source(document, snippet.block).split())))
     before = _block_before(document, snippet.block)
@@ -32,6 +34,16 @@ def is_about_the_past(document: Document, snippet: Snippet) -> bool:
     text = "\n".join([lead, *document.lines[snippet.block.start - 1 : snippet.line]])
     is_removed_line = snippet.block.info.startswith("diff") and snippet.text.lstrip().startswith("-")
     return is_removed_line or bool(_PAST_WORDS.search(" ".join(lead.split())) or _BAD_EXAMPLE.search(text))
+
+
+def _is_in_version_note(document: Document, line: int) -> bool:
+    margin = len(document.lines[line - 1])
+    for text in reversed(document.lines[:line]):
+        if text.strip() and (indent := len(text) - len(text.lstrip())) < margin:
+            margin = indent
+            if text.lstrip().startswith((".. version", ".. deprecated")):
+                return True
+    return False
 
 
 def _block_before(document: Document, block: Block) -> Block | None:

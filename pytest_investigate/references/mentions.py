@@ -14,6 +14,7 @@ from pytest_investigate.repository.documents.model import Block, Document
 Role = Literal["url", "page", "label", "file"]
 
 _DESTINATION = re.compile(r"\]\(\s*(?:<([^<>\n]+)>|((?:[^\s()\\]|\\.|\([^\s()]*\))++))")
+_WEB_LINK = re.compile(r"\[[^\[\]]*\](?=\(https?:)")
 _ATTRIBUTE = re.compile(r"""<[A-Za-z][^<>]*?\s(?:href|src|srcset(?==.[^\s,"']+["']))=(?:"([^"\n]+)"|'([^'\n]+)')""")
 _BARE_URL = re.compile(r"""https?://(?:www\.|raw\.)?git(?:hub|lab)[^\s<>()\[\]"'`|]*[^\s<>()\[\]"'`|.,;:!?*_]""")
 _ELSEWHERE = re.compile(r"(?i)(?!https?://(?:www\.|raw\.)?git)(?:[a-z][a-z\d+.-]*:|//)")
@@ -140,6 +141,8 @@ def _snippets(document: Document, block: Block) -> Iterator[Snippet]:
             yield Snippet(line, document.lines[line - 1], block, "code")
     elif block.kind in ("prose", "directive"):
         text = source(document, block) if document.is_rst else _without_comments(source(document, block))
+        if "](http" in text:  # What labels a web address is at that address.
+            text = _WEB_LINK.sub(blank, text)
         spans = _RST_CODE if document.is_rst else CODE_SPAN
         for start, code, _ in _matches(spans, text, block):
             yield from (Snippet(line, part, block, "span") for line, part in enumerate(code.split("\n"), start))

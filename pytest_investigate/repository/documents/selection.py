@@ -16,7 +16,8 @@ _PAST = re.compile(
 )
 _PAST_FOLDER = re.compile(
     r"[._]?(?:archived?|archives|attic|old|legacy|deprecated|obsolete|blogs?|posts|changesets?|changes|newsfragments"
-    r"|adrs?|decisions|decision[-_]records|rfcs?|proposals?|plans|versioned_docs|(?:.*[-_])?versioned)"
+    r"|adrs?|decisions|decision[-_]records|rfcs?|[knps]eps?|enhancements|proposals?|plans"
+    r"|(?:previous|older|earlier)[-_](?:versions|releases)|versioned_docs|(?:.*[-_])?versioned)"
 )
 _FOREIGN_FOLDER = re.compile(
     r"[._]?(?:vendor|vendored|vendors|third[-_]?party|3rd[-_]?party|node_modules|site-packages|bower_components"
