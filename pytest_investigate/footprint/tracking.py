@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from pytest_investigate.core.claim import Claim
 from pytest_investigate.core.errors import Refused
 from pytest_investigate.core.footprint import Absent, Anchor, Code, Dependency, Lines, Listing, Search, Text
 from pytest_investigate.core.place import Place, spell
@@ -67,6 +68,33 @@ class Tracker:
         if found.source is None:
             return "gone"
         return digest(*found.source.slice(found.lines)) if found.lines else found.source.text_digest
+
+    def renewed(self, claim: Claim, dependency: Dependency) -> list[Dependency]:
+        """A dependency on the files as it is in this tree; nothing if it is gone. Raises Refused as ``change`` does."""
+        match dependency:
+            case Code():
+                return list(self._renewed_code(dependency))
+            case Text():
+                found = self.find(dependency)  # Lines that cannot be told apart any more widen to their file.
+                return self._read(claim, found.source, found.lines)
+            case Absent(path=path):
+                return self._read(claim, self._repository.source(path), None) or [dependency]
+            case Search(pattern=pattern, glob=glob):
+                matches = self._searcher.search(pattern, glob, dependency.without_documents)
+                return [replace(dependency, count=len(matches.matches), digest=matches.digest)]
+            case Listing(glob=glob):
+                paths = self._searcher.files(glob, dependency.without_documents)
+                return [replace(dependency, count=len(paths), digest=digest(*paths))]
+        raise TypeError(f"{dependency.kind} is no dependency on the files")
+
+    def _renewed_code(self, code: Code) -> Iterator[Code]:
+        source = self.find(code).source
+        if source and source.outline and (unit := source.outline.by_name.get(code.name)):
+            through = source.outline.by_name.get(code.through) if code.through else None
+            yield fingerprints.of_unit(self._repository, source, unit, code.extent, code.view, through)
+
+    def _read(self, claim: Claim, source: Source | None, lines: Lines | None) -> list[Dependency]:
+        return list(fingerprints.of_excerpt(self._repository, claim, Excerpt(source, lines))) if source else []
 
     def moved(self, dependency: Dependency) -> Dependency:
         """The same dependency, in the file where its code is now."""
