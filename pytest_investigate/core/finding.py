@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 
 from pytest_investigate.core.verdict import Verdict
+from pytest_investigate.core.witness import Witness
 
 BUILTIN = "builtin"
 
@@ -26,6 +27,8 @@ class Finding:
     counter: Sequence[str] = ()
     #: For an ``artifact_check``: whether the result undermines the main claim.
     undermines: bool | None = None
+    #: Keeps the verdict after its code has changed, for as long as it passes.
+    witness: Witness | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +54,7 @@ def same_vendor_warning(investigators: Sequence[Attribution], verifier: Attribut
         return ""
     return (
         f"The same vendor ({verifier.maker}) ran the investigator and the verifier, so they may share "
-        "blind excerpts. Name a verifier of another vendor for an independent check."
+        "blind spots. Name a verifier of another vendor for an independent check."
     )
 
 

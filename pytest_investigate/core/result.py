@@ -82,6 +82,8 @@ class Result:
     obstacle: Obstacle | None
     stale: bool
     changes: tuple[str, ...]
+    #: False if it is stale in a way that ``investigate accept`` would refuse.
+    is_acceptable: bool
     warnings: tuple[str, ...]
     #: The verdict in its stored form, and whether an update may write it.
     record: Record | None

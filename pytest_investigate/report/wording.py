@@ -1,11 +1,12 @@
 """The sentences that several reports share. They are plain text; each format escapes them itself."""
 
+import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from pytest_investigate.core.claim import Group
 from pytest_investigate.core.flags import PYTEST, Face
-from pytest_investigate.core.result import Obstacle, Reason, Result, RunReport
+from pytest_investigate.core.result import Obstacle, Reason, ReferenceResult, Result, RunReport
 from pytest_investigate.core.text import plural
 from pytest_investigate.core.verdict import Verdict
 
@@ -13,6 +14,8 @@ _HEADLINES = {
     Reason.FAULT: "NOT CHECKED (fault)",
     Reason.RETIRED: "retired",
     Reason.WAIVED: "{verdict}, waived",
+    Reason.INHERITED: "{detail}, inherited",
+    Reason.ACCEPTED: "{verdict}, on a person's word",
     Reason.BROKEN: "broken citation",
     Reason.STALE: "{verdict}, stale",
     Reason.TRUE_AFTER_ALL: "{verdict}, but {detail}",
@@ -41,7 +44,10 @@ def who_verified(report: RunReport) -> Iterator[str]:
 
 def details(result: Result) -> Iterator[tuple[str, str]]:
     """Everything about one claim, as labelled paragraphs."""
-    yield "Claim", result.claim
+    if result.words:
+        yield "Says", result.words
+    if result.claim != result.words:
+        yield "Claim", result.claim
     if result.citation:
         yield "Citation", result.citation
     if result.note:
@@ -49,7 +55,12 @@ def details(result: Result) -> Iterator[tuple[str, str]]:
     yield from (("Quote", quote) for quote in result.quotes)
     yield from (("Changed", change) for change in result.changes)
     if result.by:
-        yield "By", str(result.by)
+        second = result.record.seconded_by if result.record else None
+        yield "By", f"{result.by}, and a second opinion by {second}" if second else str(result.by)
+    if result.kept_by == "witness":
+        yield "Kept", "Its code changed, and its witness still passes."
+    if result.record and (accepted := result.record.accepted):
+        yield "Accepted", f"{accepted.who}, {accepted.at[:10]}: {accepted.why}"
     if result.reason is Reason.WAIVED:
         yield "Waived", result.detail
 
@@ -58,6 +69,8 @@ def headline(result: Result) -> str:
     """Why the outcome is what it is, in a few words."""
     if result.reason is Reason.STALE and result.verdict is Verdict.NOT_CHECKED:
         return "stale"
+    if result.reason is Reason.UNCHECKED and result.obstacle is Obstacle.UNREAD:
+        return "unread"
     return _HEADLINES.get(result.reason, "{verdict}").format(verdict=result.verdict, detail=result.detail)
 
 
@@ -67,13 +80,18 @@ def remedy(result: Result, face: Face) -> str:
         return f"Run {PYTEST.command('update')}, and commit the result."
     if result.obstacle is Obstacle.LEFT_OUT:
         return "Let that rule pass over claims, list the file under `exclude`, or run investigate check."
+    verify = f"{face.command('update')} with a model"
     match result.reason:
         case Reason.FAULT:
             return "Nothing was stored, so the next run tries this claim again."
         case Reason.BROKEN:
             return "Correct the citation."
         case Reason.STALE:
-            return f"Run {face.command('update')} with a verifier, and commit the result."
+            return _after_a_change(result, face)
+        case Reason.ACCEPTED | Reason.UNCHECKED:
+            return f"Run {verify}, and commit the result."
+        case Reason.REFUTED if result.words:
+            return f"Mend the code or the document. For a correction, run: investigate fix {shlex.quote(result.file)}"
         case Reason.TRUE_AFTER_ALL:
             return "The claim is true now; remove its ~~ marks."
         case Reason.REGRESSED:
@@ -82,6 +100,34 @@ def remedy(result: Result, face: Face) -> str:
             again = " To have it judged again, clear the Verified cell." if result.origin == "recorded" else ""
             return f"Mend the code or the claim, or ~~strike it through~~ if it is known to be false.{again}"
     return ""
+
+
+def _after_a_change(result: Result, face: Face) -> str:
+    with_a_key = f"With a key, run {face.command('update')}, and commit the result."
+    if not result.is_acceptable:
+        return f"Mend the code or the {'document' if result.words else 'claim'}. {with_a_key}"
+    accept = f'investigate accept {shlex.quote(result.id)} --why "..."'
+    return f"{with_a_key}\nWithout one, if you have read the change and the claim is true, run: {accept}"
+
+
+def reference_headline(result: ReferenceResult) -> str:
+    return f"broken {result.reference.kind}" + (f", {result.excuse}" if result.excuse else "")
+
+
+def reference_details(result: ReferenceResult) -> Iterator[tuple[str, str]]:
+    """Everything about one broken reference, as labelled paragraphs."""
+    broken = result.reference
+    yield "Problem", broken.message
+    if broken.removed_in:
+        yield "Since", f"{broken.removed_in[:10]} {broken.removed_by}".rstrip()
+    if broken.suggestion:
+        yield "Now" if broken.proven else "Perhaps", broken.suggestion
+
+
+def reference_remedy(result: ReferenceResult, face: Face) -> str:
+    if result.reference.proven:
+        return "To have it corrected, run: investigate fix --write"
+    return "Correct the document, or put an `investigate:ignore` comment above text that is meant as it is."
 
 
 def investigations(results: Sequence[Result]) -> dict[Group, list[Result]]:

@@ -81,6 +81,7 @@ class Gate:
             obstacle=judgement.obstacle,
             stale=recall.state is State.STALE,
             changes=recall.changes,
+            is_acceptable=True,
             warnings=judgement.warnings,
             record=judgement.record,
             publishable=judgement.publishable,
