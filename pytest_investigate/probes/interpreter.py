@@ -10,6 +10,9 @@ from pathlib import Path
 
 from pytest_investigate.core.errors import Fault
 
+#: What pre-commit and prek call the environment that they make for a hook, and activate.
+_HOOK_ENVIRONMENT = re.compile(r"/(?:py_env-[^/]+|hooks/python-[^/]+)$")
+
 
 @dataclass(frozen=True)
 class Interpreter:
@@ -49,22 +52,29 @@ class Interpreter:
 
 
 def project_interpreter(root: Path, setting: str | None, environ: Mapping[str, str]) -> Interpreter:
+    programs, active, last_resort = environ.get("PATH"), environ.get("VIRTUAL_ENV"), Interpreter(Path(sys.executable))
+    if active and "PRE_COMMIT" in environ and _HOOK_ENVIRONMENT.search(active):
+        # It has none of the project's packages. What the user had is now second on PATH, and nowhere else.
+        programs = os.pathsep.join(each for each in os.get_exec_path(environ) if Path(each) != Path(active, "bin"))
+        if theirs := shutil.which("python3", path=programs):
+            last_resort = Interpreter(Path(os.path.abspath(theirs)))
+        active = str(last_resort.prefix) if theirs and last_resort.is_virtual else None
     if setting:
-        path = root / os.path.expanduser(setting)
-        for candidate in (path / "bin/python", path, setting):
-            if found := shutil.which(candidate, path=environ.get("PATH")):
-                return Interpreter(Path(os.path.abspath(found)))
-        raise Fault(f"`probes.python` in investigate.yaml names {setting}, which is not a program on this machine")
+        return _named(root, setting, programs)
     # Conda's base is active in every shell, whatever the project.
     conda = environ.get("CONDA_PREFIX") if environ.get("CONDA_DEFAULT_ENV") != "base" else None
-    active = environ.get("VIRTUAL_ENV")
-    # pre-commit activates the environment that it made for us, which has none of the project's packages.
-    if active and "PRE_COMMIT" in environ and os.path.realpath(active) == os.path.realpath(sys.prefix):
-        active = None
     for folder in filter(None, (active, conda, ".venv", "venv")):
         if os.path.isfile(executable := root / folder / "bin/python"):
             return Interpreter(executable)
-    return Interpreter(Path(sys.executable))
+    return last_resort
+
+
+def _named(root: Path, setting: str, programs: str | None) -> Interpreter:
+    path = root / os.path.expanduser(setting)
+    for candidate in (path / "bin/python", path, setting):
+        if found := shutil.which(candidate, path=programs):
+            return Interpreter(Path(os.path.abspath(found)))
+    raise Fault(f"`probes.python` in investigate.yaml names {setting}, which is not a program on this machine")
 
 
 def read_or_empty(path: Path) -> str:

@@ -43,11 +43,38 @@ def test_the_setting_outranks_the_active_environment_which_outranks_the_roots(si
         new_prober(python="gone").run(PREFIX)
 
 
-def test_the_environment_that_pre_commit_made_for_us_is_passed_over(site, new_prober, monkeypatch):
-    environment(site.path / ".venv")
-    monkeypatch.setenv("VIRTUAL_ENV", sys.prefix)
+@pytest.fixture
+def activate(tmp_path, monkeypatch):
+    """Makes an environment outside the root, and activates it on top of any other."""
+    monkeypatch.setenv("PATH", "/usr/bin:/bin")
     monkeypatch.setenv("PRE_COMMIT", "1")
+
+    def activate(name):
+        environment(tmp_path / name)
+        monkeypatch.setenv("VIRTUAL_ENV", str(tmp_path / name))
+        monkeypatch.setenv("PATH", str(tmp_path / name / "bin"), prepend=":")
+
+    return activate
+
+
+@pytest.mark.parametrize("hook", ["repo1/py_env-python3", "prek/hooks/python-Ab3"])
+def test_the_environment_that_pre_commit_made_for_us_is_passed_over(site, new_prober, activate, hook):
+    environment(site.path / ".venv")
+    activate(hook)
     assert new_prober().run(PREFIX).strip() == ".venv"
+
+
+@pytest.mark.parametrize("setting", [None, "python"])
+def test_the_environment_that_was_active_before_pre_commit_is_used(new_prober, activate, tmp_path, setting):
+    activate("mine")
+    activate("repo1/py_env-python3")
+    assert new_prober(python=setting).run(PREFIX).strip() == str(tmp_path / "mine")
+
+
+def test_a_hook_that_pre_commit_runs_in_the_active_environment_keeps_it(site, new_prober, activate, tmp_path):
+    environment(site.path / ".venv")
+    activate("mine")
+    assert new_prober().run(PREFIX).strip() == str(tmp_path / "mine")
 
 
 def test_a_tool_runs_through_a_link_on_the_path(new_prober, tmp_path, monkeypatch):
