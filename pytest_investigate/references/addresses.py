@@ -31,14 +31,21 @@ class Addresses:
         return None
 
     @cached_property
+    def is_on_github(self) -> bool:
+        return ".github" in self._tree.folders or "github.com" in self._remotes
+
+    @cached_property
+    def _remotes(self) -> str:
+        return "\n".join(self._tree.git.fields("config", "--get-regexp", r"^remote\..*\.url$"))
+
+    @cached_property
     def _names(self) -> set[str]:
         """``owner/name`` by the remotes, and by the manifests, since a remote may be a fork or a folder."""
-        remotes = "\n".join(self._tree.git.fields("config", "--get-regexp", r"^remote\..*\.url$"))
         declared = (
             next((line for line in _DECLARATION.findall(self._tree.text(name)) if _REPOSITORY.search(line)), "")
             for name in _MANIFESTS
         )
-        names = _REPOSITORY.findall("\n".join([remotes, *declared]))
+        names = _REPOSITORY.findall("\n".join([self._remotes, *declared]))
         if not names:
             mentioned = _REPOSITORY.findall(self._tree.text("README.md") + self._tree.text("README.rst"))
             names = [name for name in mentioned if name.partition("/")[2] == self._tree.top.name][:1]

@@ -2,21 +2,15 @@
 
 import posixpath
 import re
-import unicodedata
-from collections import Counter, defaultdict
+from collections import defaultdict
+from collections.abc import Sequence
 from functools import cached_property
 
 from pytest_investigate.core.errors import FormatError
 from pytest_investigate.references.tree import Tree, ancestors, join
-from pytest_investigate.repository.documents.model import Document
+from pytest_investigate.repository.documents.anchors import Style, key, label_keys, named_keys, own_keys, slug
 from pytest_investigate.repository.documents.reading import is_document
 
-LABEL = re.compile(r"(?m)^[ \t|*+#.\d-]*?(?:\.\. +_`?([^:`\n]+)`?:|\(([^\s()]+)\)=|:(?:name|label): +(.+))")
-_NAMED = re.compile(
-    r"""\b(?:id|name|title|label|anchor|value)\s*=\s*\{?(?:"([^"\n]+)"|'([^'\n]+)'|([\w-]+))"""
-    r"""|\{:?[^{}\n#]*#([^\s{}\\]+)|(?m:^\s*===\+? +"(.+)"|^title: *(.+))|(?s:<h[1-6][^<>]*>(.{1,500}?)</h[1-6]>)"""
-    r"""|(?m:^[ \t>]*#{1,6}[ \t]*(?=<)(.+))"""
-)
 _INCLUDE = re.compile(
     r"""(?:--8<--|@include:|\{\{ ?#include|\{%-? *include[\w-]*|\{!>?\+?|(?:md)?include::|\{include\}"""
     r"""|(?m:^import\s.+\sfrom))[ \t]*["']?([^\s"'{}!:#;>]*[^\s"'{}!:#;>-])?"""
@@ -32,52 +26,39 @@ _BUILT_IN = re.compile(r"(?i)top|readme(?:-ov-file)?|l\d+(?:c\d+)?(?:-l\d+(?:c\d
 _STANDARD_IMPORT = re.compile(r"@theme/|@docusaurus/|@astrojs/|nextra|fumadocs|.*\.(?:png|svg|jpe?g|gif|webp|css)$")
 
 
-def key(text: str) -> str:
-    """What the slugs of all renderers have in common: the letters and digits, without accents or case."""
-    text = unicodedata.normalize("NFKD", text.removeprefix("user-content-").casefold())
-    return "".join(char for char in text if char.isalnum())
-
-
-def own_keys(document: Document) -> set[str]:
-    text = "\n".join(document.lines)
-    names = [found[found.lastindex or 0] for pattern in (LABEL, _NAMED) for found in pattern.finditer(text)]
-    keys = {key(re.sub(r"<[^<>]*>", "", name)) for name in names}
-    seen: Counter[str] = Counter()
-    for heading in document.headings:
-        written = document.lines[heading.line - 1]
-        spellings = (
-            heading.title,
-            written,
-            heading.title.encode("ascii", "ignore").decode(),
-            heading.title.replace("&", "and"),
-            re.sub(r":[\w+-]+:|^[\d.\s]+|\{.*\}|\[\^.*\]", "", heading.title),
-            re.sub(r"<(\w+).*</\1>|<[^<>]*>", "", written),
-        )
-        for spelling in set(map(key, spellings)):
-            keys.add(f"{spelling}{seen[spelling] or ''}")
-            seen[spelling] += 1
-        keys.add(key(heading.explicit_id))
-    return keys
-
-
 class Anchors:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
         self._keys: dict[str, set[str] | None] = {}
 
-    def lacks(self, path: str, fragment: str) -> bool:
-        """Whether the page surely has no such anchor."""
+    def lacks(self, path: str, fragment: str, styles: Sequence[Style] = ()) -> bool:
+        """Whether the page surely has no such anchor. Without ``styles``, any renderer may show it."""
         if not key(fragment) or _BUILT_IN.fullmatch(fragment) or re.search(r"^[/!]|[=~]", fragment):
             return False
         keys = self._all_keys(path)
-        return keys is not None and (key(fragment) not in keys or self._runs_words_together(path, fragment))
+        return keys is not None and (key(fragment) not in keys or self._is_misspelled(path, fragment, styles))
 
-    def _runs_words_together(self, path: str, fragment: str) -> bool:
-        """No renderer makes ``#asgitransport`` of "ASGI Transport"."""
-        titles = [each.title for each in self._tree.document(path).headings if key(each.title) == key(fragment)]
-        is_spaced = bool(titles) and all(re.fullmatch(r"[A-Za-z]+(?: [A-Za-z]+)+", title) for title in titles)
-        is_named = re.search(rf"""(?i)(?:=["']?|\{{:? ?#|_|(?<!\])\(){re.escape(fragment)}\b""", self._tree.text(path))
-        return is_spaced and fragment.isalpha() and not is_named
+    def _is_misspelled(self, path: str, fragment: str, styles: Sequence[Style]) -> bool:
+        """Whether it has the letters of a heading, but not the hyphens: ``#asgitransport`` for "ASGI Transport"."""
+        document = self._tree.document(path)
+        headings = [each for each in document.headings if key(each.title) == key(fragment)]
+        if not headings or any(slug(each.title, "github") == fragment or each.explicit_id for each in headings):
+            return False
+        if key(fragment) in named_keys(document) or fragment.startswith("user-content-"):
+            return False
+        # Renderers differ in what they make of these.
+        if not styles or any(
+            re.search(r"[<{&\\]|!\[|\]\[|:\w+:|--|\.\.\.", document.lines[each.line - 1]) for each in headings
+        ):
+            return fragment.isalpha() and all(
+                re.fullmatch(r"[A-Za-z]+(?: [A-Za-z]+)+", each.title) for each in headings
+            )
+        spellings = {slug(each.title, style).replace("\ufe0f", "") for each in headings for style in styles}
+        # Only GitHub overlooks capitals.
+        return (fragment.lower() if styles == ("github",) else fragment).replace("\ufe0f", "") not in spellings
+
+    def is_anywhere(self, fragment: str) -> bool:
+        return any(key(fragment) in (self._all_keys(path) or ()) for path in filter(is_document, self._tree.files))
 
     def _all_keys(self, path: str) -> set[str] | None:
         """None if they cannot all be known."""
@@ -96,6 +77,9 @@ class Anchors:
             if block.kind == "code" and not block.info.startswith("{"):
                 lines[block.start - 1 : block.end] = [""] * (block.end - block.start + 1)
         shown = re.sub(r"(?<!`)`[^`\n]+`", "", "\n".join(lines))
+        # A Hugo shortcode that is closed again only wraps text.
+        for name in set(re.findall(r"\{\{[<%] */([\w-]+)", shown)):
+            shown = re.sub(rf"\{{\{{[<%] */?{name}\b", "", shown)
         if _GENERATED.search(shown) or not shown.strip():
             return None
         keys = own_keys(document)
@@ -136,6 +120,4 @@ class Anchors:
     def labels(self) -> set[str]:
         """Sphinx's targets, which hold across a whole site and may stand in a docstring."""
         paths = (path for path in self._tree.files if is_document(path) or path.endswith((".py", ".txt", ".inc")))
-        texts = (self._tree.text(path) for path in paths)
-        marked = (text for text in texts if ".. _" in text or ")=" in text or ":name:" in text or ":label:" in text)
-        return {key(found[found.lastindex or 0]) for text in marked for found in LABEL.finditer(text)}
+        return {label for path in paths for label in label_keys(self._tree.text(path))}

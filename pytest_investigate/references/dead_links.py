@@ -8,10 +8,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 
 from pytest_investigate.core.reference import BrokenReference, ReferenceKind
-from pytest_investigate.references.anchors import LABEL, key
 from pytest_investigate.references.history import Commit, History, pathspecs
 from pytest_investigate.references.links import Missing, Resolver
 from pytest_investigate.references.moves import Moves
+from pytest_investigate.repository.documents.anchors import LABEL, key, slug
+from pytest_investigate.repository.documents.model import Heading
 
 _HEADING = re.compile(r" {0,3}#{1,6}\s+(.*)")
 #: The page (empty for a Sphinx label) and the anchor's key.
@@ -55,11 +56,16 @@ def _broken(
 
 
 def _dead_link(missing: Missing, place: str, resolver: Resolver, history: History, moves: Moves) -> BrokenReference:
+    if missing.lacks_scheme:
+        message = "A web address without https:// leads into this repository."
+        return _broken(missing, "link", message, None, f"https://{missing.link.text}", proven=False)
     tree = history.tree
     renamed = moves.new_name(place)
     namesakes = tree.named(posixpath.basename(place))
     folder = posixpath.dirname(place)
     guesses = [path for path in tree.files if path.lower() == place.lower()] if folder in tree.folders else []
+    if place.startswith("../"):
+        guesses = [re.sub(r"^(?:\.\./)+", "", place)]
     new = renamed or next(iter(guesses or (namesakes if len(namesakes) == 1 else [])), None)
     suggestion = resolver.respelled(missing, place, new) if new else None
     is_guessed_ending = posixpath.basename(place) not in missing.link.text and not moves.removal(place)
@@ -72,14 +78,43 @@ def _dead_anchor(missing: Missing, commit: Commit | None, successor: str, histor
     if not missing.places:
         return _broken(missing, "anchor", f"No document has the label {missing.fragment}.", commit, None, proven=False)
     page = missing.places[0]
-    anchors = [section.anchor for section in history.tree.document(page).sections if section.anchor]
-    renamed = [anchor for anchor in anchors if key(anchor) == successor]
-    new = renamed or difflib.get_close_matches(missing.fragment, anchors, 1, 0.75)
-    suggestion = f"{missing.link.text.partition('#')[0]}#{new[0]}" if new else None
+    headings = history.tree.document(page).headings
+    renamed = [each for each in headings if successor and successor in (key(each.explicit_id), key(each.title))]
+    # In a page that was rewritten, any heading may come to stand in the place of another.
+    renamed = [each for each in renamed if commit and _is_same_section(page, missing.fragment, each, commit, history)]
+    heading = next(iter(renamed), None) or _likeliest(missing.fragment, headings)
     message = f"{_from_root(page, history.tree.root)} has no heading or anchor #{missing.fragment}."
-    # Renderers agree on an anchor only if it is plain words.
-    is_proven = len(renamed) == 1 and "--" not in renamed[0] and not re.search(r"^[-\d]|-$|_", renamed[0])
-    return _broken(missing, "anchor", message, commit, suggestion, proven=is_proven)
+    if not heading:
+        return _broken(missing, "anchor", message, commit, None, proven=False)
+    anchor = heading.explicit_id or slug(heading.title, missing.style or "github")
+    is_plain = re.fullmatch(r"[A-Za-z]+(?:[ -][A-Za-z\d]+)*", heading.title)
+    is_proven = len(renamed) == 1 and bool(heading.explicit_id or missing.style or is_plain)
+    return _broken(missing, "anchor", message, commit, f"{missing.link.text.partition('#')[0]}#{anchor}", is_proven)
+
+
+def _is_same_section(page: str, fragment: str, heading: Heading, commit: Commit, history: History) -> bool:
+    """Whether the heading kept some of its words, or the text below it did."""
+    if _shared_words(fragment, heading.explicit_id or heading.title) >= 0.5:
+        return True
+    before = history.text(f"{commit.id}^:{page}" if commit.id else f"{history.head}:{page}").split("\n")
+    starts = (index for index in range(len(before)) if key(fragment) in _heading_keys(before[index : index + 2]))
+    old = before[max(starts, default=len(before)) + 1 :]
+    new = history.tree.document(page).lines[heading.line :]
+    old_text, new_text = (next((line for line in lines if key(line)), "") for lines in (old, new))
+    return bool(old_text) and difflib.SequenceMatcher(None, old_text, new_text).ratio() > 0.8
+
+
+def _shared_words(fragment: str, title: str) -> float:
+    """How much of the shorter of the two the other has. A word counts by its first letters."""
+    old, new = ({word[:5] for word in re.findall(r"[^\W_]+", text.lower())} for text in (fragment, title))
+    return len(old & new) / (min(len(old), len(new)) or 1)
+
+
+def _likeliest(fragment: str, headings: list[Heading]) -> Heading | None:
+    by_key = {key(each.explicit_id or each.title): each for each in reversed(headings)}
+    close = difflib.get_close_matches(key(fragment), by_key, 1, 0.8)
+    close = close or [name for name, each in by_key.items() if _shared_words(fragment, each.title) == 1]
+    return by_key[close[0]] if len(close) == 1 else None
 
 
 def _from_root(path: str, root: str) -> str:

@@ -136,7 +136,7 @@ class Imports:
         package = next((folder for each in self._packages.values() for folder in each if path.startswith(folder)), "")
         sources = (each for each in self._tree.files if each.startswith(package) and each.endswith((".py", ".pyi")))
         return "getattr(" in self._tree.text(path).replace("__getattr__(", "") or any(
-            re.search(rf"\b{name}\b", self._tree.text(each)) for each in sources
+            name in text and re.search(rf"\b{name}\b", text) for text in map(self._tree.text, sources)
         )
 
     def _names(self, path: str) -> set[str] | None:

@@ -8,16 +8,18 @@ from urllib.parse import quote, unquote
 from markdown_it.common.utils import unescapeAll
 
 from pytest_investigate.references.addresses import Addresses
-from pytest_investigate.references.anchors import Anchors, key
+from pytest_investigate.references.anchors import Anchors
 from pytest_investigate.references.mentions import Link
 from pytest_investigate.references.sites import PAGE_ENDINGS, Site, Sites
 from pytest_investigate.references.tree import Tree, ancestors, join
+from pytest_investigate.repository.documents.anchors import Style, key
 from pytest_investigate.repository.documents.reading import is_document
 
 _PLACEHOLDER = re.compile(r"[{}<>$*|\\…]|\.\.\.|%s|^[@~]|path/to/|\b(?:your|YOUR)[-_]|^[\w.-]+@")
 _HOST_NAME = re.compile(r"(?:www\.|[\w.-]+\.(?:com|org|net|io|dev|ai|edu)(?:/|$))")
 #: Text that is shown somewhere else than where it is kept.
 _TEMPLATE = re.compile(r"(?i)template|(?:^|/)[._]*(?:partials?|snippets?|includes?|tests?|stubs?)_*/|/_[^/]*$")
+_LOOP = re.compile(r"(?m)^(?:\{%-? *for |\{\{-? *(?:range |#each ))")
 _SPHINX_PAGES = ("genindex", "modindex", "py-modindex", "search")
 
 
@@ -35,6 +37,10 @@ class Missing:
     needs_proof: bool = False
     #: The part of the link that stands for the top of the repository.
     start: str = ""
+    #: How the renderer of the first place spells an anchor, if that is known.
+    style: Style | None = None
+    #: Whether it is a web address without its ``https://``.
+    lacks_scheme: bool = False
 
 
 class Resolver:
@@ -67,15 +73,27 @@ class Resolver:
         if link.role != "url":
             return self._in_sphinx(file, link, site)
         if not path:
-            is_part = not address and _TEMPLATE.search(file)
-            return None if address or is_part else self._anchor(file, link, file, fragment, site)
+            found = None if address or _TEMPLATE.search(file) else self._anchor(file, link, file, fragment, site)
+            # A text without headings may be a piece of the page that has the anchor.
+            is_part = found and not self._tree.document(file).headings and self.anchors.is_anywhere(fragment)
+            return None if is_part else found
         if _HOST_NAME.match(path):
+            is_there = self._tree.ending_with(join(path)) or "example" in path or self._is_template(file)
+            return None if is_there else Missing(file, link, (_beside(file, path),), lacks_scheme=True)
+        if path == "/" and site and site.generator == "other":
             return None
         if site:
             return self._in_site(file, link, path, fragment, site)
         return self._in_repository(file, link, _beside(file, path), fragment)
 
     def _in_repository(self, file: str, link: Link, path: str, fragment: str, start: str = "") -> Missing | None:
+        # From above the top, `../../issues` leads to the host's own pages, but no address leads back to a file.
+        if (
+            path.startswith("../")
+            and re.sub(r"^(?:\.\./)+", "", path) in self._tree.files
+            and not self._is_template(file)
+        ):
+            return Missing(file, link, (path,), start=start)
         if self._tree.has(path):
             readme = join(path, "README.md")
             is_front_page = not path and self._tree.has(".github/README.md")
@@ -89,11 +107,17 @@ class Resolver:
             return None
         if written.startswith("/") and self._tree.ending_with(path):
             return None
-        # `../../issues` leads to the host's own pages, and `[text](url)` is an example.
+        # `[text](url)` is an example.
         is_file = bool(re.fullmatch(r"\.[A-Za-z]\w*", suffix)) and suffix != ".html"
         is_folder = "/" in written and not written.startswith("/") and self._is_in_known_folder(path)
         is_sure = is_file or is_folder or written.startswith("./") or bool(re.fullmatch("LICEN[CS]E|COPYING", written))
-        return Missing(file, link, (path,), needs_proof=not is_sure or bool(_TEMPLATE.search(file)))
+        is_sure = is_sure and (
+            not written.startswith("/") or "/" not in path or path.split("/")[0] in self._tree.folders
+        )
+        return Missing(file, link, (path,), needs_proof=not is_sure or self._is_template(file))
+
+    def _is_template(self, file: str) -> bool:
+        return bool(_TEMPLATE.search(file) or _LOOP.search(self._tree.text(file)))
 
     def _is_in_known_folder(self, path: str) -> bool:
         return "/" in path and posixpath.dirname(path) in self._tree.folders
@@ -102,6 +126,8 @@ class Resolver:
         if path.startswith("/"):
             inside = [folder for folder in reversed(ancestors(file)) if f"{folder}/".startswith(f"{site.folder}/")]
             bases = [site.folder, *inside, "", *(join(site.folder, name) for name in ("public", "static", "docs"))]
+        elif is_document(path) and site.finds_sources_beside and (site.generator == "mkdocs" or path[0] == "."):
+            bases = [posixpath.dirname(file)]
         else:
             # A page is served as a folder, and some generators also look from their top.
             bases = [posixpath.dirname(file), posixpath.splitext(file)[0], site.folder]
@@ -124,7 +150,7 @@ class Resolver:
             is_sure = site.generator == "mintlify" and '"openapi":' not in self._tree.text(site.settings)
             options = tuple(stem + ending for stem in dict.fromkeys(stems) for ending in (".md", ".mdx", "/index.md"))
             return Missing(file, link, options, needs_proof=not is_sure or self._tree.has(places[0]))
-        is_sure = is_source and not _TEMPLATE.search(file) and not self._writes_pages(site)
+        is_sure = is_source and not self._is_template(file) and not self._writes_pages(site)
         is_sure = is_sure and posixpath.dirname(places[0]) in self._tree.folders
         return Missing(file, link, tuple(places[:1] if is_source else places), needs_proof=not is_sure)
 
@@ -133,23 +159,33 @@ class Resolver:
 
     def _writes_pages(self, site: Site) -> bool:
         marks = r"gen-files|gen_files|hooks:|typedoc|api-?doc|autoapi|autosummary|gallery|monorepo|multirepo|openapi"
-        return bool(re.search(marks, self._tree.text(site.settings)))
+        return bool(re.search(rf"{marks}|(?:auto|ez|roam|wiki)links|INHERIT", self._tree.text(site.settings)))
 
     def _page(self, stems: list[str]) -> list[str]:
-        paths = (self._tree.real(join(stem + ending)) for stem in stems for ending in ("", *PAGE_ENDINGS))
+        written = ((stem + ending).lstrip("/") for stem in dict.fromkeys(stems) for ending in ("", *PAGE_ENDINGS))
+        paths = map(self._tree.real, written)
         return list(dict.fromkeys(path for path in paths if path in self._tree.files and is_document(path)))
 
     def _anchor(
         self, file: str, link: Link, target: str, fragment: str, site: Site | None, start: str = ""
     ) -> Missing | None:
         target = self._tree.real(target)
-        if not fragment or not is_document(target) or not self.anchors.lacks(target, fragment):
+        if not fragment or not is_document(target):
+            return None
+        styles = self._styles(target, site)
+        if not self.anchors.lacks(target, fragment, styles):
             return None
         # In Sphinx a label holds everywhere, and any directive may add an anchor.
         is_sphinx = target.endswith(".rst") or bool(site and site.generator == "sphinx")
         if is_sphinx and key(fragment) in self.anchors.labels:
             return None
-        return Missing(file, link, (target,), fragment, needs_proof=target.endswith(".rst"), start=start)
+        return Missing(file, link, (target,), fragment, target.endswith(".rst"), start, next(iter(styles), None))
+
+    def _styles(self, page: str, site: Site | None) -> tuple[Style, ...]:
+        """How the anchors of a page are spelled for a reader who comes from ``site``."""
+        if self.anchors.hosts(page) or (not site and not self._addresses.is_on_github):
+            return ()
+        return self._sites.styles(page) if site == self._sites.of(page) else ()
 
     def _in_sphinx(self, file: str, link: Link, site: Site | None) -> Missing | None:
         name = link.text.strip()

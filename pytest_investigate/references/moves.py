@@ -21,7 +21,7 @@ class Moves:
 
     def look_for(self, paths: Iterable[str]) -> None:
         """Find the removals of many absent paths in one walk."""
-        wanted = {path for path in paths if path and path not in self._removals and path.isprintable()}
+        wanted = {path for path in paths if path not in self._removals and _is_inside(path)}
         self._removals.update(dict.fromkeys(wanted))
         if not wanted or not self._history.is_usable:
             return
@@ -98,3 +98,7 @@ class Moves:
         for path in self._history.git.fields("ls-files", "-z", "--others", "--exclude-standard", separator="\0"):
             paths.setdefault(hash(self._tree.data(path).replace(b"\r\n", b"\n")), []).append(path)
         return paths
+
+
+def _is_inside(path: str) -> bool:
+    return path.isprintable() and path.split("/")[0] not in ("", "..")

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from pytest_investigate.references.dating import Birth
 from pytest_investigate.references.history import History
+from pytest_investigate.references.mentions import source
 from pytest_investigate.references.moves import Moves
 from pytest_investigate.references.names import Name
 from pytest_investigate.references.tree import Tree, ancestors, is_product, join
@@ -14,6 +15,9 @@ from pytest_investigate.references.words import SOURCE_SUFFIXES, Gone
 _FOR_CONTRIBUTORS = re.compile(
     r"(?i)agents?\.md|claude|gemini\.md|copilot|instructions|\.mdc$|contribut|develop|hacking|architect|maintain|internal"
 )
+_SHELL = re.compile(r"(?i)(?:(?:ba|z|fi)?sh|shell|console|terminal|powershell)\b|$")
+_PROMPT = re.compile(r"(?m)^\s*[$%] ")
+_COMMAND = re.compile(r"\s*(?:\w+=|\./|[a-z][\w.-]* )")
 #: Any project may have these, so a manual probably means the reader's.
 _COMMONPLACE = re.compile(
     r"\.[a-z].*|[\w-]+/?|(?:src|app|lib|config|tests?)/(?:(?:index|main|app|lib|config|conftest)\.\w+|[a-z]+/?)"
@@ -26,9 +30,7 @@ def is_absent(name: Name, tree: Tree) -> bool:
     is_folder = name.text.endswith("/") and name.snippet.text == name.text
     if "/" not in tail and not is_folder and not name.text.startswith("./"):
         return False
-    # In a manual, a block that lists files is an illustration or some command's output.
-    is_listed = name.snippet.place == "code" and name.snippet.text.lstrip(" -\"'").startswith(tail)
-    is_readers = is_listed or _COMMONPLACE.fullmatch(tail)
+    is_readers = _is_illustration(name, tail, tree) or _COMMONPLACE.fullmatch(tail)
     if is_readers and not _FOR_CONTRIBUTORS.search(name.file) and not tail.endswith(".sh"):
         return False
     places = _places(name.text, name.file, tree)
@@ -36,6 +38,20 @@ def is_absent(name: Name, tree: Tree) -> bool:
         return False
     # A path may begin at any folder, and a module is named without its suffix.
     return not any(tree.ending_with(tail + suffix) for suffix in ("", ".py", ".js", ".ts", ".tsx", ".rs", ".md"))
+
+
+def _is_illustration(name: Name, path: str, tree: Tree) -> bool:
+    """Whether it stands in a block, but not in a command: in a sample file, a listing or some command's output."""
+    snippet = name.snippet
+    if snippet.place != "code":
+        return False
+    if _PROMPT.search(source(tree.document(name.file), snippet.block)):
+        return not _PROMPT.match(snippet.text)
+    return (
+        not _SHELL.match(snippet.block.info)
+        or not _COMMAND.match(snippet.text)
+        or snippet.text.lstrip().startswith(path)
+    )
 
 
 def gone(born: Mapping[Name, Birth], history: History, moves: Moves) -> Iterator[Gone]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from pytest_investigate.references.tree import Tree, ancestors, join
+from pytest_investigate.repository.documents.anchors import Style
 from pytest_investigate.repository.documents.markdown import front_matter_length
 from pytest_investigate.repository.documents.reading import SUFFIXES, is_document
 
@@ -29,13 +30,24 @@ class Site:
     folder: str
     settings: str = ""
 
+    @property
+    def finds_sources_beside(self) -> bool:
+        """Whether ``./page.md`` can only mean a file beside the one that holds the link."""
+        return self.generator == "mkdocs" or bool(re.search(r"docusaurus|vitepress|book\.toml", self.settings))
+
 
 class Sites:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
+        self._found: dict[str, Site | None] = {}
 
     def of(self, path: str) -> Site | None:
         """None for a document that is read in the repository itself."""
+        if path not in self._found:
+            self._found[path] = self._find(path)
+        return self._found[path]
+
+    def _find(self, path: str) -> Site | None:
         if re.search(r"(?:^|/)\.\w[^/]*/", path):  # No generator publishes a hidden folder.
             return None
         for folder in ancestors(path):
@@ -48,6 +60,22 @@ class Sites:
         if is_page or (folders and self._has_detached_site):
             return Site("other", folders[-1] if folders else posixpath.dirname(path))
         return None
+
+    def styles(self, path: str) -> tuple[Style, ...]:
+        """How a page's anchors may be spelled, its own renderer's way first. Empty if that is not known."""
+        if not (site := self.of(path)):
+            is_published = any(_DOCS_FOLDER.fullmatch(name) for name in path.split("/")[:-1])
+            return () if is_published or not path.endswith(".md") else ("github",)
+        if not site.finds_sources_beside or re.search("(?i)slugify|separator *:|maintainCase", self._settings(site)):
+            return ()
+        own: Style = (
+            "mkdocs" if site.generator == "mkdocs" else "vitepress" if "vitepress" in site.settings else "github"
+        )
+        return own, "github"
+
+    def _settings(self, site: Site) -> str:
+        inner = (f"{site.settings}/config.{suffix}" for suffix in ("ts", "js", "mts", "mjs"))
+        return "".join(map(self._tree.text, (site.settings, *inner)))
 
     @cached_property
     def _sites(self) -> dict[str, Site]:

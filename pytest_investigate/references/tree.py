@@ -52,6 +52,7 @@ class Tree:
         self._modes = self._list() if self.has_git else dict.fromkeys(repository.listed, "")
         self.files = self._modes.keys()
         self._texts: dict[str, str] = {}
+        self._ignored: dict[str, bool] = {}
         self._documents: dict[str, Document] = {}
 
     def _list(self) -> dict[str, str]:
@@ -94,6 +95,10 @@ class Tree:
     def symlinks(self) -> dict[str, str]:
         return {path: self._target(path) for path, mode in self._modes.items() if mode == _SYMLINK}
 
+    @cached_property
+    def _link_paths(self) -> tuple[str, ...]:
+        return tuple(self.symlinks)
+
     def _target(self, link: str) -> str:
         if self.commit is None and (self.top / link).is_symlink():
             target = (self.top / link).readlink().as_posix()
@@ -103,7 +108,9 @@ class Tree:
 
     def real(self, path: str) -> str:
         """The path with its symbolic links followed."""
-        for _ in range(8 if self.symlinks else 0):
+        if not path.startswith(self._link_paths):
+            return path
+        for _ in range(8):
             if not (link := next((each for each in (path, *ancestors(path)) if each in self.symlinks), None)):
                 break
             path = join(self.symlinks[link], path.removeprefix(link))
@@ -120,7 +127,9 @@ class Tree:
         """Whether git ignores it, so that a build or the reader may supply it."""
         if not self.has_git:
             return path.split("/")[0] in FOREIGN_FOLDERS or self._is_on_disk(path)
-        return self.git.ignores(path) or self.git.ignores(f"{path}/")
+        if path not in self._ignored:
+            self._ignored[path] = self.git.ignores(path) or self.git.ignores(f"{path}/")
+        return self._ignored[path]
 
     def _is_on_disk(self, path: str) -> bool:
         try:

@@ -7,7 +7,8 @@ from pytest_investigate.core.errors import Refused
 from pytest_investigate.core.footprint import Lines
 from pytest_investigate.core.place import Place, spell
 from pytest_investigate.core.text import plural
-from pytest_investigate.repository.fragments import DOCUMENTS, has_fragment
+from pytest_investigate.repository.documents.reading import is_document
+from pytest_investigate.repository.fragments import has_fragment
 from pytest_investigate.repository.lookup import find_file, is_missing, is_this_repository
 from pytest_investigate.repository.source import Source
 from pytest_investigate.repository.tree import Repository
@@ -73,7 +74,7 @@ def _in_folder(source: Source, place: Place) -> Excerpt:
 
 
 def _at_fragment(source: Source, place: Place, fragment: str) -> Excerpt:
-    if re.fullmatch(r"\d{1,9}(?:-\d{1,9})?", fragment) and not source.path.lower().endswith(DOCUMENTS):
+    if re.fullmatch(r"\d{1,9}(?:-\d{1,9})?", fragment) and not is_document(source.path):
         numbers = [int(number) for number in fragment.split("-")]
         return locate(source, Place(place.path, (numbers[0], numbers[-1])))
     if source.outline and not fragment.startswith(":~:"):

@@ -13,7 +13,7 @@ _HTML_COMMENT = re.compile(r"(?s)<!--(?:(?!-->).)*+-->[ \t]*(?=\n|\Z)")
 _MODULE_LINES = re.compile(r"(?:import|export)\s.*(?:\n.*\S.*)*")
 #: Docusaurus reads ``.md`` as MDX, but elsewhere a sentence may begin with the word "import".
 _IMPORT_LINE = re.compile(r"""import\s.*\sfrom\s+(["']).+\1;?[ \t]*(?=\n|\Z)""")
-_MYST_LINE = re.compile(r"(?:\([^\s()]+\)=|%\s*investigate:\w+)[ \t]*(?=\n|\Z)")
+_MYST_LINE = re.compile(r"(?:\([^\n()]+\)=|%\s*investigate:\w+)[ \t]*(?=\n|\Z)")
 _ADMONITION = re.compile(r"""(?:!!!|\?\?\?\+?) +[\w"]|===[!+]* +["']""")
 _INTERRUPTS = ["paragraph", "reference", "blockquote", "list"]
 

@@ -12,11 +12,12 @@ _PAST = re.compile(
     r"|(?:migration|upgrade)[-_ ]guides?|migrating|upgrading|post-?mortems?)(?:[-_. ].*)?"
     r"|(?:changes|history|news|releases|upgrade|updates|migrations?|migrate(?=[-_]))(?:[-_.]v?\d.*|[-_](?:from|to)[-_].*)?"
     r"|(?:v?\d[\w.]*|.*[-_]v?\d[\dx.]*)[-_](?:migration|upgrade|notes|changes)|announcing[-_].*"
+    r"|(?:release|version)[-_]?v?\d+(?:[-_.](?:\d+|x))+\w*"
     r"|v?\d+(?:\.(?:\d+|x))+(?:[-_.]?(?:a|b|rc|alpha|beta)[.\d]*)?|\d{4}-\d\d-\d\d(?:[-_].*)?"
 )
 _PAST_FOLDER = re.compile(
     r"[._]?(?:archived?|archives|attic|old|legacy|deprecated|obsolete|blogs?|posts|changesets?|changes|newsfragments"
-    r"|adrs?|decisions|decision[-_]records|rfcs?|[knps]eps?|enhancements|proposals?|plans"
+    r"|announce(?:ments)?|adrs?|decisions|decision[-_]records|rfcs?|[knps]eps?|enhancements|proposals?|plans"
     r"|(?:previous|older|earlier)[-_](?:versions|releases)|versioned_docs|(?:.*[-_])?versioned)"
 )
 _FOREIGN_FOLDER = re.compile(
@@ -29,6 +30,12 @@ _LANGUAGES = (
     "|kr|lt|lv|mk|ml|mn|mr|ms|my|nb|ne|nl|no|pa|pl|pt|ro|ru|si|sk|sl|sq|sr|sv|sw|ta|te|th|tr|tw|ua|uk|ur|uz|vi|yo|zh"
 )
 _LANGUAGE = re.compile(rf"(?:{_LANGUAGES})(?:[-_](?:[a-z]{{2}}|han[st]|latn|419))?")
+#: The capitals show that this is a locale, however rare its language.
+_LOCALE = re.compile(r"(?!en)[a-z]{2,3}[-_][A-Z]{2}")
+#: What tests feed to the product, unless it is named like README or AGENTS.
+_TEST_INPUT = re.compile(
+    r"(?!(?:.*/)?(?:docs?|content|guides?|\.[^/]+)/)((?:.*/)?_*tests?(?:uite)?_*)/(?:.*/)?[^A-Z/][^/]*"
+)
 #: These name nothing else that a folder of documents would be called.
 _SURE_LANGUAGE = re.compile(r"(?:zh|ja|ko|ru|fr|pt)(?:[-_](?:[a-z]{2}|han[st]))?")
 _TRANSLATED_FILE = re.compile(rf"(.+?)[-_.]{_LANGUAGE.pattern}")
@@ -52,7 +59,7 @@ def passed_over(paths: Sequence[str]) -> dict[str, str]:
     for path in documents:
         if cause := next((folder for folder in _folders(path) if folder in causes), None):
             found[path] = cause
-        elif _is_passed_over_file(_stem(posixpath.basename(path)), below[posixpath.dirname(path)], below[""]):
+        elif _is_passed_over_file(path, below[posixpath.dirname(path)], below[""]):
             found[path] = path
     return found
 
@@ -77,15 +84,16 @@ def _is_named_so(folder: str) -> bool:
 def _is_translation(folder: str, below: dict[str, set[str]]) -> bool:
     """Whether it is named for a language, and its documents mirror those of another folder."""
     parent, name = posixpath.split(folder)
+    is_locale = _LOCALE.fullmatch(name)
     name = re.sub(r"^docs?[-_.]", "", name.lower())
-    if not _LANGUAGE.fullmatch(name):
+    if not is_locale and not _LANGUAGE.fullmatch(name):
         return False
     own = below[folder]
     english = [posixpath.join(parent, each) for each in ("en", "en-US", "en-us", "en_US", "docs", "source", "src")]
     if any(other in below for other in english[:4]):
         return True
     shared = max(len(own & below.get(other, set())) for other in ("", parent, *english))
-    if _SURE_LANGUAGE.fullmatch(name):
+    if is_locale or _SURE_LANGUAGE.fullmatch(name):
         return shared > 0
     return shared >= max(2, len(own) / 2)
 
@@ -103,8 +111,9 @@ def _earlier_versions(folders: list[str], beside: set[str], below: dict[str, set
             yield folder
 
 
-def _is_passed_over_file(stem: str, beside: set[str], at_top: set[str]) -> bool:
-    if _PAST.fullmatch(stem):
+def _is_passed_over_file(path: str, beside: set[str], at_top: set[str]) -> bool:
+    stem = _stem(posixpath.basename(path))
+    if _PAST.fullmatch(stem) or (_TEST_INPUT.fullmatch(path) and stem != "readme"):
         return True
     if not (found := _TRANSLATED_FILE.fullmatch(stem)):
         return False
