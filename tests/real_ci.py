@@ -1,6 +1,5 @@
 """Opt-in, since it installs from a package index: real pre-commit, actionlint, and the action's own installation."""
 
-import os
 import re
 import subprocess
 import sys
@@ -18,11 +17,15 @@ def run(*command, **options):
     return subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=500, **options)
 
 
+def commit(site):
+    site.git("add", "-A")
+    return run("git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", "commit", "-m", "work").stdout
+
+
 @pytest.fixture
 def project(site, monkeypatch):
     """Its one claim holds only in its own environment."""
     monkeypatch.delenv("VIRTUAL_ENV", raising=False)
-    monkeypatch.setenv("PATH", os.environ["PATH"].replace(f"{sys.prefix}/bin:", ""))
     venv.create(site.path / ".venv", symlinks=True)
     [packages] = site.path.glob(".venv/lib/*/site-packages")
     (packages / "dependency.py").write_text("print('installed')")
@@ -52,8 +55,6 @@ def test_the_hook_stops_a_commit_that_breaks_a_document(site, project, tmp_path,
     config = re.sub(r"rev: .*", "rev: " + run("git", "rev-parse", "HEAD", cwd=ROOT).stdout.strip(), config)
     site.write({".pre-commit-config.yaml": config})
     assert run(sys.executable, "-m", "pre_commit", "install").returncode == 0
-    site.commit()
+    assert "Passed" in commit(site)
     site.git("mv", "rates.py", "prices.py")
-    with pytest.raises(subprocess.CalledProcessError) as refusal:
-        site.commit()
-    assert "README.md:1" in refusal.value.stderr
+    assert "README.md:1" in commit(site)

@@ -52,13 +52,11 @@ class Interpreter:
 
 
 def project_interpreter(root: Path, setting: str | None, environ: Mapping[str, str]) -> Interpreter:
-    programs, active, last_resort = environ.get("PATH"), environ.get("VIRTUAL_ENV"), Interpreter(Path(sys.executable))
+    programs, active, last_resort = environ.get("PATH"), environ.get("VIRTUAL_ENV"), sys.executable
     if active and "PRE_COMMIT" in environ and _HOOK_ENVIRONMENT.search(active):
         # It has none of the project's packages. What the user had is now second on PATH, and nowhere else.
         programs = os.pathsep.join(each for each in os.get_exec_path(environ) if Path(each) != Path(active, "bin"))
-        if theirs := shutil.which("python3", path=programs):
-            last_resort = Interpreter(Path(os.path.abspath(theirs)))
-        active = str(last_resort.prefix) if theirs and last_resort.is_virtual else None
+        active, last_resort = None, shutil.which("python3", path=programs) or last_resort
     if setting:
         return _named(root, setting, programs)
     # Conda's base is active in every shell, whatever the project.
@@ -66,7 +64,7 @@ def project_interpreter(root: Path, setting: str | None, environ: Mapping[str, s
     for folder in filter(None, (active, conda, ".venv", "venv")):
         if os.path.isfile(executable := root / folder / "bin/python"):
             return Interpreter(executable)
-    return last_resort
+    return Interpreter(Path(os.path.abspath(last_resort)))
 
 
 def _named(root: Path, setting: str, programs: str | None) -> Interpreter:
