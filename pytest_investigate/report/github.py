@@ -1,14 +1,11 @@
 """Annotations and the step summary on GitHub Actions."""
 
-import posixpath
 from collections.abc import Iterator, Mapping
 
 from pytest_investigate.core.result import RunReport
-from pytest_investigate.core.text import cut, printable
-from pytest_investigate.report import markdown, wording
-
-#: GitHub drops a step summary of more than 1 MiB.
-_SUMMARY_BYTES = 900_000
+from pytest_investigate.core.text import cut, printable, shorten
+from pytest_investigate.report import markdown
+from pytest_investigate.report.entries import entries, from_checkout
 
 
 def is_running(environ: Mapping[str, str]) -> bool:
@@ -16,24 +13,20 @@ def is_running(environ: Mapping[str, str]) -> bool:
 
 
 def annotations(report: RunReport, base: str) -> Iterator[str]:
-    for result in report.results:
-        if result.outcome == "failed":
-            text = "\n".join(f"{label}: {text}" for label, text in wording.details(result))
-            yield _error(base, result.location, result.line, f"{result.id}: {wording.headline(result)}", text)
+    for entry in entries(report):
+        if entry.failed:
+            yield _error(base, entry.file, entry.line, f"{entry.id}: {entry.headline}", entry.text)
     yield from (_error(base, each.file, each.line, "investigate", each.message) for each in report.errors)
 
 
 def step_summary(report: RunReport) -> str:
-    text = markdown.render(report, "")
-    if len(text.encode()) > _SUMMARY_BYTES:
-        data = "\n".join(markdown.lines(report, failures_only=True)).encode()[:_SUMMARY_BYTES]
-        text = data.rpartition(b"\n")[0].decode() + "\n\nThe report was cut to fit; see the log for the rest.\n"
-    return text
+    """The blank line keeps it apart from whatever the step wrote before."""
+    return "\n" + markdown.render(report, "")
 
 
 def _error(base: str, file: str, line: int, title: str, text: str) -> str:
-    place = f"file={_property(posixpath.normpath(posixpath.join(base, file)))},line={line}," if file else ""
-    return f"::error {place}title={_property(title)}::{_data(cut(text, 4000))}"
+    place = f"file={_property(from_checkout(base, file))},line={max(line, 1)}," if file else ""
+    return f"::error {place}title={_property(shorten(title, 255))}::{_data(cut(text, 4000))}"
 
 
 def _data(text: str) -> str:

@@ -2,19 +2,41 @@
 
 from importlib.resources import files
 
-from pytest_investigate.core.result import RunReport
+from pytest_investigate.core.result import Result, RunReport
 from pytest_investigate.core.text import printable
-from pytest_investigate.report import wording
+from pytest_investigate.report import inline, wording
+from pytest_investigate.report.entries import VERBATIM, Entry, entries, references_checked
 
 
 def render(report: RunReport, base: str) -> str:
     import jinja2  # Only this format needs it.
 
     environment = jinja2.Environment(
-        autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
+        autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined, finalize=_shown
     )
-    environment.finalize = lambda value: (
-        printable(value) if isinstance(value, str) and not value.isprintable() else value
-    )
+    environment.tests["claim"] = lambda subject: isinstance(subject, Result)
     template = environment.from_string((files(__package__) / "page.html.jinja").read_text("utf-8"))
-    return template.render(report=report, wording=wording) + "\n"
+    page = template.render(
+        report=report,
+        files=_by_file(report),
+        claims_of=report.by_file(),
+        references_checked=references_checked(report),
+        wording=wording,
+        inline=inline,
+        verbatim=VERBATIM,
+    )
+    return page + "\n"
+
+
+def _shown(value: object) -> object:
+    """A macro's output is a subclass of str, and has been through here already."""
+    return printable(value) if type(value) is str and not value.isprintable() else value
+
+
+def _by_file(report: RunReport) -> dict[str, list[Entry]]:
+    """Files with a failure come first, and a document's references stand among its statements."""
+    found: dict[str, list[Entry]] = {}
+    for entry in entries(report):
+        found.setdefault(entry.subject.file, []).append(entry)
+    names = sorted(found, key=lambda name: not any(entry.failed for entry in found[name]))
+    return {name: sorted(found[name], key=lambda entry: (entry.file, entry.line)) for name in names}

@@ -1,47 +1,154 @@
-"""The report for pull requests and step summaries."""
+"""The report for a pull request comment or a step summary: what failed, what changed, and the rest folded."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
 
-from pytest_investigate.core.markup import escape
-from pytest_investigate.core.result import Result, RunReport
-from pytest_investigate.report import wording
+from pytest_investigate.core.result import Reason, Result, RunReport
+from pytest_investigate.core.text import plural, shorten
+from pytest_investigate.core.verdict import Verdict
+from pytest_investigate.report import inline, wording
+from pytest_investigate.report.entries import VERBATIM, Entry, entries, references_checked
+
+#: In bytes. A comment on GitHub holds 65,536 characters, and whoever posts it may add a few.
+LIMIT = 60_000
+#: What the headings and the notices of what was left out can take.
+_RESERVE = 2_000
+_FAILURES_IN_FULL = 10
+_CHANGES_UNFOLDED = 15
+_NOTICES = 10
+_PARAGRAPHS = 10
+#: Not the headers of a claim table, or the next run would collect the report.
+_HEADER = "| Where | Outcome | Verdict | Statement |\n|---|---|---|---|"
+
+
+class _Page:
+    """Blocks are added in order of importance, and those that do not fit are counted."""
+
+    def __init__(self) -> None:
+        self._blocks: list[str] = []
+        self._room = LIMIT - _RESERVE
+
+    def __str__(self) -> str:
+        return "\n\n".join(self._blocks) + "\n"
+
+    def frame(self, *blocks: str) -> None:
+        """Short text of our own, which is never left out."""
+        self._blocks += filter(None, blocks)
+
+    def add(self, block: str) -> bool:
+        if fits := self._reserve(block):
+            self._blocks.append(block)
+        return fits
+
+    def bullets(self, lines: Sequence[str], most: int) -> None:
+        self._some("", [f"- {inline.markdown(line, 400)}" for line in lines[:most]], len(lines))
+
+    def table(self, shown: Sequence[Entry]) -> None:
+        self._some(_HEADER, map(_row, shown), len(shown))
+
+    def folded(self, title: str, shown: Sequence[Entry]) -> None:
+        if shown:
+            self.frame(f"<details><summary>{title}</summary>")
+            self.table(shown)
+            self.frame("</details>")
+
+    def _some(self, header: str, lines: Iterable[str], total: int) -> None:
+        if kept := [*takewhile(self._reserve, lines)]:
+            self.frame("\n".join([header, *kept]).lstrip())
+        if len(kept) < total:
+            self.frame(f"And {total - len(kept):,} more, in the HTML and JSON reports.")
+
+    def _reserve(self, text: str) -> bool:
+        size = len(text.encode()) + 2
+        if size > self._room:
+            return False
+        self._room -= size
+        return True
 
 
 def render(report: RunReport, base: str) -> str:
-    return "\n".join(lines(report)) + "\n"
+    everything = entries(report)
+    failed = [entry for entry in everything if entry.failed]
+    changed = [entry for entry in everything if not entry.failed and _has_changed(entry)]
+    rest = [entry for entry in everything if not entry.failed and not _has_changed(entry)]
+    rest.sort(key=lambda entry: (entry.is_unread, entry.outcome == "passed"))
+
+    page = _Page()
+    page.frame("<!-- pytest-investigate report -->", f"## Claims: {_standing(report, everything)}")
+    page.frame(str(report.tally) if report.results else "", references_checked(report))
+    page.bullets([f"Error: {error}" for error in report.errors], _NOTICES)
+    page.bullets([f"Warning: {warning}" for warning in report.all_warnings()], _NOTICES)
+    page.bullets([f"Next: {inline.with_commands(advice)}" for advice in report.advice], _NOTICES)
+    page.bullets([" ".join([f"Run {report.run_id}.", *wording.who_verified(report)])], 1)
+    if failed:
+        page.frame("### Failed")
+        told = [*takewhile(lambda entry: page.add(_in_full(entry)), failed[:_FAILURES_IN_FULL])]
+        if told and failed[len(told) :]:
+            page.frame("#### Other failures")
+        page.table(failed[len(told) :])
+    if changed:
+        page.frame("### Changed")
+        page.table(changed[:_CHANGES_UNFOLDED])
+        page.folded(f"{len(changed) - _CHANGES_UNFOLDED:,} more", changed[_CHANGES_UNFOLDED:])
+    if standings := [*_investigations(report)]:
+        page.frame("### Investigations")
+        page.bullets(standings, _NOTICES)
+    page.folded(f"{'The rest' if failed or changed else 'All'}: {_outcomes(rest)}", rest)
+    return str(page)
 
 
-def lines(report: RunReport, *, failures_only: bool = False) -> Iterator[str]:
-    yield from ("<!-- pytest-investigate report -->", "", "# Claims", "", str(report.tally), "")
-    notices = [
-        *(f"Error: {error}" for error in report.errors),
-        *(f"Warning: {warning}" for warning in report.all_warnings()),
-        f"Run {report.run_id}.",
-        *wording.who_verified(report),
-    ]
-    yield from (f"- {_text(notice)}" for notice in notices)
-    for name, results in report.by_file().items():
-        shown = [result for result in results if result.outcome == "failed" or not failures_only]
-        if not shown:
-            continue
-        yield from ("", f"## {_text(name)}", "")
+def _standing(report: RunReport, everything: Sequence[Entry]) -> str:
+    errors = plural(len(report.errors), "error") if report.errors else ""
+    return ", ".join(filter(None, [errors, _outcomes(everything)])) or "nothing failed"
+
+
+def _outcomes(shown: Sequence[Entry]) -> str:
+    counts = Counter(entry.outcome for entry in shown)
+    return ", ".join(f"{counts[each]:,} {each}" for each in ("failed", "passed", "skipped", "xfailed") if counts[each])
+
+
+def _has_changed(entry: Entry) -> bool:
+    """Whether it was judged in this run, or its verdict outlived a change to what it rested on."""
+    result = entry.subject
+    if not isinstance(result, Result) or result.reason is Reason.INHERITED:
+        return False
+    return result.origin == "verified" or result.stale or result.kept_by is not None
+
+
+def _investigations(report: RunReport) -> Iterator[str]:
+    for results in report.by_file().values():
         for it, group in wording.investigations(results).items():
-            yield from (
-                _text(f"Investigation {it.id} ({it.status}), {it.name}. {wording.standing(group)}"),
-                "",
-            )
-        yield from _table(shown)
+            yield f"Investigation {it.id} ({it.status}), {shorten(it.name, 150)}. {wording.standing(group)}"
 
 
-def _table(results: Sequence[Result]) -> Iterator[str]:
-    # Not the headers of a claim table, or the next run would collect the report.
-    yield from ("| Item | Outcome | Verdict | Statement | Details |", "|---|---|---|---|---|")
-    for result in results:
-        outcome = "**failed**" if result.outcome == "failed" else result.outcome
-        details = "<br>".join(f"*{label}:* {_text(text)}" for label, text in list(wording.details(result))[1:])
-        verdict = _text(wording.headline(result))
-        yield f"| {_text(result.key)} | {outcome} | {verdict} | {_text(result.claim)} | {details} |"
+def _in_full(entry: Entry) -> str:
+    blocks = [f"#### {inline.markdown_code(entry.place)} {inline.markdown(entry.headline, 200)}"]
+    blocks += [_paragraph(label, text) for label, text in entry.details[:_PARAGRAPHS]]
+    if len(entry.details) > _PARAGRAPHS:
+        blocks.append(f"And {len(entry.details) - _PARAGRAPHS:,} more, in the HTML and JSON reports.")
+    if entry.remedy:
+        blocks.append(_paragraph("Next", inline.with_commands(entry.remedy)))
+    return "\n\n".join(blocks)
 
 
-def _text(text: str) -> str:
-    return escape(text).replace("|", "\\|")
+def _paragraph(label: str, text: str) -> str:
+    if label not in VERBATIM and not (label == "Says" and "\n" in text):
+        return f"**{label}:** {inline.markdown(text, 1000)}"
+    if "\n" not in text.strip():
+        return f"**{label}:** {inline.markdown_code(shorten(text, 1000))}"
+    return f"**{label}:**\n{inline.fenced(text, 1200, 'diff' if label == 'Changed' else 'text')}"
+
+
+def _row(entry: Entry) -> str:
+    subject, verdict = entry.subject, entry.headline
+    if isinstance(subject, Result):
+        verdict += f", kept by a {subject.kept_by}" if subject.kept_by and subject.reason is not Reason.ACCEPTED else ""
+        statement = inline.markdown(subject.words or subject.claim, 160)
+        if subject.note and subject.verdict is not Verdict.CONFIRMED and not entry.is_unread:
+            statement += f"<br>*Note:* {inline.markdown(subject.note, 200)}"
+    else:
+        statement = inline.markdown(subject.reference.message, 200)
+    outcome = "**failed**" if entry.failed else entry.outcome
+    cells = [inline.markdown_code(entry.place), outcome, inline.markdown(verdict, 100), statement]
+    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"

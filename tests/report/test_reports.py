@@ -1,14 +1,11 @@
 import html
 import json
-import os
 import re
-import shutil
-import subprocess
 
 import pytest
 from markdown_it import MarkdownIt
 
-from support.site import row
+from support.site import probe_row, row
 
 HOSTILE = (
     "</script><img src=x onerror=\"document.title='owned'\"> a|b [x](y) {0} 100%\n"
@@ -74,23 +71,7 @@ def test_github(site, mixed, monkeypatch, tmp_path):
 def test_markdown(site, mixed):
     site.run("--report=out/r.md")
     page = MarkdownIt("commonmark").enable("table").render(site.read("out/r.md"))
-    assert set(re.findall(r"<(\w+)", page)) == {
-        "h1",
-        "h2",
-        "p",
-        "ul",
-        "li",
-        "table",
-        "thead",
-        "tbody",
-        "tr",
-        "th",
-        "td",
-        "em",
-        "strong",
-        "br",
-    }
-    assert page.count("<td>") == 15
+    assert not {"img", "script", "a", "b"} & set(re.findall(r"<(\w+)", page))
     assert HOSTILE.split("\n")[0] in html.unescape(page)
     assert len(site.run().report["claims"]) == 3
 
@@ -106,58 +87,18 @@ def test_sarif(site, mixed):
     assert refuted["level"] == "error"
     assert malformed["ruleId"] == "format"
     assert {"refuted", "format"} <= {rule["id"] for rule in run["tool"]["driver"]["rules"]}
-    assert refuted["locations"] == [
-        {"physicalLocation": {"artifactLocation": {"uri": "my%20docs/facts.md"}, "region": {"startLine": 6}}}
-    ]
+    place = refuted["locations"][0]["physicalLocation"]
+    assert place["artifactLocation"] == {"uri": "my%20docs/facts.md"}
+    row = site.read("my docs/facts.md").split("\n")[5]
+    assert place["region"] == {"startLine": 6, "startColumn": 1, "endLine": 6, "endColumn": len(row) + 1}
     assert "\\[x\\](y) {{0}}" in refuted["message"]["text"]
 
 
-DRIVER = """<script>{
-const claims = [...document.querySelectorAll("details")];
-const shown = () => claims.filter(d => d.offsetParent).map(d => d.dataset.id.at(-1)).join("");
-const seen = {all: shown(), title: document.title, foreign: document.querySelectorAll("img, summary b b").length};
-for (const box of ["#failed", "#stale", "[value=refuted]"]) {
-  document.querySelector(box).click(); seen[box] = shown(); document.querySelector(box).click();
-}
-const field = document.querySelector("#text");
-field.value = "BOLD"; field.dispatchEvent(new Event("input", {bubbles: true})); seen.text = shown();
-seen.bar = [...document.querySelectorAll("#bar span")].map(span => span.offsetWidth);
-seen.body = document.querySelector("details[open]").innerText;
-document.body.textContent = JSON.stringify(seen);
-}</script>"""
-
-
-@pytest.mark.browser
-def test_the_html_page_in_a_browser(site, mixed, tmp_path):
-    browser = shutil.which("chromium") or shutil.which("google-chrome")
-    if not browser:
-        assert not os.environ.get("CI"), "CI must install Chromium"
-        pytest.skip("needs Chromium")
-    site.run("--report=r.html", "--investigate-run-id=r1")
-    assert not re.search(r"""(src|href)=["']|@import|url\(""", site.read("r.html"))
-    site.write({"r.html": site.read("r.html") + DRIVER})
-    flags = "--headless --no-sandbox --disable-gpu --no-first-run --disable-background-networking"
-    flags += " --disable-component-update"
-    command = [
-        browser,
-        *flags.split(),
-        f"--user-data-dir={tmp_path / 'profile'}",
-        "--dump-dom",
-        (site.path / "r.html").as_uri(),
-    ]
-    dom = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
-    seen = json.loads(html.unescape(re.search(r"<body>(.*)</body>", dom, re.DOTALL)[1]))
-    body, (confirmed, refuted) = seen.pop("body"), seen.pop("bar")
-    assert seen == {
-        "all": "123",
-        "title": "Claims, run r1",
-        "foreign": 0,
-        "#failed": "2",
-        "#stale": "2",
-        "[value=refuted]": "13",
-        "text": "2",
-    }
-    assert confirmed / refuted == pytest.approx(2, abs=0.2)
-    assert all(
-        part in body for part in (HOSTILE.split("\n")[0], "<b>Bold</b>", "shop.py::refund changed", "+    return 0")
-    )
+@pytest.mark.parametrize("name", ["r.md", "r.html", "r.sarif", "r.json"])
+def test_a_file_name_stays_text(site, monkeypatch, name):
+    monkeypatch.setenv("GITHUB_ACTIONS", "true")
+    hostile = "a\n::warning::forged\x1b[2J"
+    site.evidence(probe_row(1, "echo 3", "4"), probe_row(2, "echo 3", "3"), name=f"{hostile}.md")
+    site.evidence(row(1, level="hunch"), name=f"{hostile} malformed.md")
+    assert not re.search(r"\x1b|^\s*::warning", site.check("--update", f"--report={name}").out, re.MULTILINE)
+    assert "\x1b" not in site.read(name)

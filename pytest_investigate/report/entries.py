@@ -1,0 +1,97 @@
+"""Claims and broken references in one shape, for the formats that list them side by side."""
+
+import posixpath
+from dataclasses import dataclass
+
+from pytest_investigate.core.flags import Face
+from pytest_investigate.core.result import Obstacle, Outcome, ReferenceResult, Result, RunReport
+from pytest_investigate.core.text import plural
+from pytest_investigate.report import wording
+
+#: The labels of the details that hold source or a diff, where line breaks and indentation matter.
+VERBATIM = ("Quote", "Changed")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Entry:
+    #: The node id of its test.
+    id: str
+    #: Where it is written, from the top of the run.
+    file: str
+    line: int
+    #: The document's own words there, if it is a statement or a reference.
+    words: str
+    outcome: Outcome
+    headline: str
+    details: tuple[tuple[str, str], ...]
+    #: What to do, if it failed.
+    remedy: str
+    subject: Result | ReferenceResult
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}"
+
+    @property
+    def failed(self) -> bool:
+        return self.outcome == "failed"
+
+    @property
+    def is_unread(self) -> bool:
+        return isinstance(self.subject, Result) and self.subject.obstacle is Obstacle.UNREAD
+
+    @property
+    def paragraphs(self) -> list[tuple[str, str]]:
+        return [*self.details, ("Next", self.remedy)] if self.remedy else list(self.details)
+
+    @property
+    def text(self) -> str:
+        return "\n".join(f"{label}: {text}" for label, text in self.paragraphs)
+
+
+def entries(report: RunReport) -> list[Entry]:
+    found = []
+    for item in report.items:
+        found += [_of_claim(result, report.face) for result in item.results]
+        found += [_of_reference(item.id, result, report.face) for result in item.references]
+    return found
+
+
+def references_checked(report: RunReport) -> str:
+    """Empty if none were."""
+    if not (report.documents or report.references):
+        return ""
+    return f"References: {len(report.references):,} broken in {plural(report.documents, 'document')} checked."
+
+
+def from_checkout(base: str, file: str) -> str:
+    """A file as code hosts name it."""
+    return posixpath.normpath(posixpath.join(base, file))
+
+
+def _of_claim(result: Result, face: Face) -> Entry:
+    return Entry(
+        id=result.id,
+        file=result.location,
+        line=result.line,
+        words=result.words,
+        outcome=result.outcome,
+        headline=wording.headline(result),
+        details=tuple(wording.details(result)),
+        remedy=wording.remedy(result, face) if result.outcome == "failed" else "",
+        subject=result,
+    )
+
+
+def _of_reference(item: str, result: ReferenceResult, face: Face) -> Entry:
+    return Entry(
+        id=item,
+        file=result.file,
+        line=result.reference.line,
+        words=result.reference.text,
+        outcome=result.outcome,
+        headline=wording.reference_headline(result),
+        details=tuple(wording.reference_details(result)),
+        remedy=wording.reference_remedy(result, face) if result.outcome == "failed" else "",
+        subject=result,
+    )
