@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import takewhile
 
+from pytest_investigate.core.flags import COMMAND
 from pytest_investigate.core.result import Reason, Result, RunReport
 from pytest_investigate.core.text import plural, shorten
 from pytest_investigate.core.verdict import Verdict
@@ -68,7 +70,8 @@ class _Page:
 
 
 def render(report: RunReport, base: str) -> str:
-    everything = entries(report)
+    # Its readers did not begin the run, so it names the commands that work anywhere.
+    everything = entries(replace(report, face=COMMAND))
     failed = [entry for entry in everything if entry.failed]
     changed = [entry for entry in everything if not entry.failed and _has_changed(entry)]
     rest = [entry for entry in everything if not entry.failed and not _has_changed(entry)]
@@ -79,7 +82,6 @@ def render(report: RunReport, base: str) -> str:
     page.frame(str(report.tally) if report.results else "", references_checked(report))
     page.bullets([f"Error: {error}" for error in report.errors], _NOTICES)
     page.bullets([f"Warning: {warning}" for warning in report.all_warnings()], _NOTICES)
-    page.bullets([f"Next: {inline.with_commands(advice)}" for advice in report.advice], _NOTICES)
     page.bullets([" ".join([f"Run {report.run_id}.", *wording.who_verified(report)])], 1)
     if failed:
         page.frame("### Failed")
