@@ -16,7 +16,8 @@ from pathlib import Path
 from pytest_investigate.references.checker import ReferenceChecker
 from pytest_investigate.repository.documents.reading import is_document
 from pytest_investigate.repository.documents.selection import passed_over
-from pytest_investigate.repository.tree import Repository, Snapshot, VerdictFilter
+from pytest_investigate.repository.snapshot import Snapshot
+from pytest_investigate.repository.tree import Repository, VerdictFilter
 
 HERE = Path(__file__).parent
 CLONES = Path(tempfile.gettempdir(), "pytest-investigate-benchmarks", "repositories")

@@ -1,6 +1,7 @@
 """What a verdict rests on.
 
 These classes are the lock format: a change to a field is a change to ``docs/lock-format.md``.
+A field that format 1 lacks has a default that means the rule of that format.
 """
 
 from dataclasses import dataclass, replace
@@ -11,7 +12,8 @@ from pydantic import BeforeValidator, Field, PlainSerializer
 #: What counts in a syntax hash besides behaviour: type annotations, and comments with docstrings.
 View = Literal["code", "code+types", "code+docs", "code+types+docs"]
 #: How much of a named piece of code: all of it, or a class without its ordinary methods.
-Extent = Literal["whole", "declaration"]
+#: "names" is only which units there are from one through another.
+Extent = Literal["whole", "declaration", "names"]
 #: Format 1 spells the second "shell".
 _StoredExtent = Annotated[
     Extent,
@@ -21,6 +23,10 @@ _StoredExtent = Annotated[
 Lines = tuple[int, int]
 #: "find" marks a search that merely found its way. Any other is there to rule something out.
 Purpose = Literal["", "find"]
+#: What it means to turn up in another file. It moves "freely" in format 1. Now it is "checked" that the move keeps
+#: its meaning, and for what other code "imported", that importers follow. Or it is followed and "stale", or with too
+#: many lookalikes "never" followed.
+Moves = Literal["freely", "checked", "imported", "stale", "never"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -41,6 +47,7 @@ class Code:
     blob: str
     #: Other files that held the same code, and so are not where it moved to.
     copies: tuple[str, ...] = ()
+    moves: Moves = "freely"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -58,6 +65,29 @@ class Text:
     #: How often the same lines occurred in the file.
     count: int = 1
     copies: tuple[str, ...] = ()
+    moves: Moves = "freely"
+    #: A hash of where the first line stands: under which headings, in which record, and whether commented out.
+    place: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Data:
+    """Values in JSON, TOML or YAML."""
+
+    kind: Literal["data"] = "data"
+    path: str
+    #: The addresses of the first value and the last, such as ``package[name=idna].version``.
+    name: str
+    through: str = ""
+    lines: Lines
+    digest: str
+    blob: str
+    copies: tuple[str, ...] = ()
+    moves: Moves = "stale"
+
+
+#: What lies in one file, and can be looked for.
+Located = Code | Text | Data
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -69,6 +99,9 @@ class Search:
     without_documents: bool = False
     count: int
     digest: str
+    #: A hash of the files that matched or could not be searched. While it agrees, none of them need be parsed.
+    #: Format 1 has none, and its ``digest`` knows nothing of comments, places or unsearched files.
+    files: str = ""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -107,13 +140,17 @@ class Logged:
     digest: str
 
 
-Dependency = Annotated[Code | Text | Search | Listing | Absent | Ran | Logged, Field(discriminator="kind")]
+Dependency = Annotated[Code | Text | Data | Search | Listing | Absent | Ran | Logged, Field(discriminator="kind")]
 
 
 def placeless(dependency: Dependency) -> Dependency:
     """Without where its code happened to stand, so that two records of the same code are equal."""
     if isinstance(dependency, Code):
         return replace(dependency, blob="", lines=(0, 0), text="")
+    if isinstance(dependency, Data):
+        return replace(dependency, blob="", lines=(0, 0))
+    if isinstance(dependency, Search):
+        return replace(dependency, files="")
     return replace(dependency, blob="", lines=None) if isinstance(dependency, Text) else dependency
 
 
@@ -128,6 +165,8 @@ class Anchor:
     first: str = ""
     size: int = 0
     text: str = ""
-    #: The functions or statements that held the lines, and how far into the first they began.
+    #: The functions, statements or values that held the lines, and how far into the first they began.
     names: tuple[str, ...] = ()
     offset: int = 0
+    #: Hashes of the line above, the last line and the line below, which find lines again that were edited.
+    around: tuple[str, ...] = ()

@@ -1,15 +1,18 @@
 """Turning what was read into the entries of a footprint."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from pytest_investigate.core.claim import Claim
-from pytest_investigate.core.footprint import Anchor, Code, Extent, Lines, Text, View
+from pytest_investigate.core.footprint import Anchor, Code, Data, Dependency, Extent, Lines, Located, Text, View
+from pytest_investigate.core.text import digest
 from pytest_investigate.core.verdict import Level
+from pytest_investigate.footprint import copies
 from pytest_investigate.repository.places import Excerpt
 from pytest_investigate.repository.source import Source
-from pytest_investigate.repository.syntax.hashing import hashes
+from pytest_investigate.repository.syntax.hashing import hashes, span
 from pytest_investigate.repository.syntax.outline import Unit
 from pytest_investigate.repository.tree import Repository
 
@@ -19,6 +22,9 @@ _ABOUT_TYPES = re.compile(
 )
 #: Types that a sentence writes in lower case, whichever way the code spells them.
 _PLAIN_TYPES = {"list", "dict", "set", "tuple", "mapping", "sequence", "iterable", "iterator", "callable", "decimal"}
+_DATA_COMMENT = re.compile(r"(?:^|\s)(?:#|//|/\*)")
+#: A range with more units than this stands for the class or the file that holds them.
+_MOST_UNITS = 60
 
 
 def view_of(claim: Claim, source: Source, unit: Unit, *, prose: bool = False) -> View:
@@ -55,7 +61,7 @@ def of_unit(
     through: Unit | None = None,
 ) -> Code:
     assert source.outline
-    extent = extent if unit.members else "whole"
+    extent = extent if unit.members or extent == "names" else "whole"
     syntax, text = hashes(source.outline, unit, extent, view, through)
     return Code(
         path=source.path,
@@ -63,58 +69,23 @@ def of_unit(
         through=through.name if through else "",
         extent=extent,
         view=view,
-        lines=(unit.lines[0], (through or unit).lines[1]),
+        lines=span(unit, through),
         syntax=syntax,
         text=text,
         blob=source.blob,
-        copies=tuple(each.path for each in _lookalikes(repository, source, unit.name) if each is not source),
+        **copies.of_unit(repository, source, unit),
     )
 
 
-def _lookalikes(repository: Repository, source: Source, name: str) -> Iterator[Source]:
-    if name:
-        return holders(repository, source.path, name)
-    namesakes = repository.by_name.get(source.path.rpartition("/")[2], ())
-    return (each for each in same_kind(repository, source.path) if each.path in namesakes or each.blob == source.blob)
-
-
-def holders(repository: Repository, like: str, name: str) -> Iterator[Source]:
-    """The files in the language of ``like`` that have a unit of this name."""
-    paths: list[str] | None = None
-    for word in re.findall(r"\w+", name):
-        found = repository.containing(word, like)
-        paths = found if paths is None or len(found) < len(paths) else paths
-    for path in paths or ():
-        source = repository.source(path)
-        if source and _may_define(source, name) and source.outline and name in source.outline.by_name:
-            yield source
-
-
-def _may_define(source: Source, name: str) -> bool:
-    """Spares the parser the many files that only use a name."""
-    if not source.language or source.language.family != "python" or "(" in name:
-        return True
-    first = re.escape(name.partition(".")[0])
-    return bool(re.search(rf"(?m)(?:def|class|type) +{first}\b|^[\w\s,(]*?\b{first}\b[\w, .)]*[:=]", source.text))
-
-
-def same_kind(repository: Repository, like: str) -> Iterator[Source]:
-    name = like.rpartition("/")[2]
-    ending = "." + name.rpartition(".")[2] if "." in name else name
-    for path in repository.listed:
-        if path.endswith(ending) and (source := repository.source(path)):
-            yield source
-
-
-def of_excerpt(repository: Repository, claim: Claim, excerpt: Excerpt) -> Iterator[Code | Text]:
+def of_excerpt(repository: Repository, claim: Claim, excerpt: Excerpt) -> Iterator[Located]:
     source, lines = excerpt.source, excerpt.lines
-    filled = source.filled(lines) if lines else []
-    whole = not filled or not any(map(str.strip, source.lines[: filled[0] - 1] + source.lines[filled[-1] :]))
-    if not (outline := source.outline):
-        yield _of_text(repository, source, [] if whole else filled)
+    if source.is_minified or not (outline := source.outline):
+        yield _of_content(repository, claim, source, lines)
         return
     # Citing the only function of a file is not citing the file.
     units = outline.units_at(lines) if lines else []
+    if len(units) > _MOST_UNITS and (holder := _holder(unit for unit, _ in units)):
+        units = [(holder, "whole")]
     if not units:
         yield of_unit(repository, source, outline.top, "whole", view_of(claim, source, outline.top))
         return
@@ -124,18 +95,59 @@ def of_excerpt(repository: Repository, claim: Claim, excerpt: Excerpt) -> Iterat
         if len(units) > 1 and unit.name.endswith("(comment)") and not (prose or claim.level is Level.DOCUMENTED):
             continue
         yield of_unit(repository, source, unit, extent, view_of(claim, source, unit, prose=prose))
-    statements = [unit for unit, _ in units if unit.is_statement and not unit.name.endswith("(comment)")]
-    for _, group in groupby(statements, key=lambda unit: unit.parent):
+    code = [unit for unit, _ in units if not unit.name.endswith("(comment)")]
+    for _, group in groupby((unit for unit in code if unit.is_statement), key=lambda unit: unit.parent):
         first, *rest = group
         if rest:
             ends = outline.by_name[first.name], outline.by_name[rest[-1].name]
             yield of_unit(repository, source, ends[0], "whole", "code+types", through=ends[1])
+    if len(code) > 1:
+        ends = outline.by_name[code[0].name], outline.by_name[code[-1].name]
+        yield of_unit(repository, source, ends[0], "names", "code", through=ends[1])
+
+
+def _holder(units: Iterable[Unit]) -> Unit | None:
+    """The class that they are all in, or else the file."""
+    parents = {unit.parent for unit in units}
+    holder = parents.pop()
+    while holder and holder.parent and (parents or not holder.is_class):
+        holder = holder.parent
+    return holder
+
+
+def renewed(repository: Repository, claim: Claim, old: Located, today: Excerpt | None) -> Iterator[Located]:
+    """A dependency as it is at its present place."""
+    if today and not isinstance(old, Code):
+        yield from of_excerpt(repository, claim, today)
+    elif today and isinstance(old, Code) and (outline := today.source.outline) and old.name in outline.by_name:
+        through = outline.by_name.get(old.through) if old.through else None
+        new = of_unit(repository, today.source, outline.by_name[old.name], old.extent, old.view, through)
+        yield restricted(claim, new, imported=old.moves == "imported")
+
+
+def restricted(claim: Claim, code: Code, *, imported: bool) -> Code:
+    """``imported`` says that other code in the footprint may reach it through its path."""
+    name = code.path.rpartition("/")[2]
+    dotted = ".".join(code.path.rpartition(".")[0].split("/")[-2:])
+    if code.moves != "checked":
+        return code
+    if name in claim.text or ("." in dotted and dotted in claim.text):
+        return replace(code, moves="stale")
+    return replace(code, moves="imported") if imported else code
+
+
+def settled(claim: Claim, found: Iterable[Dependency], cited: Collection[str]) -> set[Dependency]:
+    """With how far each piece of code may move. ``cited`` has the paths that the claim cites."""
+    return {
+        restricted(claim, each, imported=set(cited) != {each.path}) if isinstance(each, Code) else each
+        for each in found
+    }
 
 
 def of_order(repository: Repository, excerpts: list[Excerpt]) -> Iterator[Code]:
     """Calls that are cited one by one, as two ``app.use(...)`` are, still run in an order."""
     source = excerpts[0].source
-    if outline := source.outline:
+    if not source.is_minified and (outline := source.outline):
         units = {unit for excerpt in excerpts if excerpt.lines for unit, _ in outline.units_at(excerpt.lines)}
         calls = (
             [each for each in outline.top.members if each in units and each.is_statement and not each.binds]
@@ -147,12 +159,27 @@ def of_order(repository: Repository, excerpts: list[Excerpt]) -> Iterator[Code]:
             yield of_unit(repository, source, first, "whole", "code+types", through=last)
 
 
-def _of_text(repository: Repository, source: Source, filled: list[int]) -> Text:
-    if not filled or not source.is_distinctive(filled[0]):
-        copies = tuple(each.path for each in _lookalikes(repository, source, "") if each is not source)
-        return Text(path=source.path, text=source.text_digest, blob=source.blob, copies=copies)
-    first, text = source.line_digest(filled[0]), source.passage_digest(filled)
-    opening = source.lines[filled[0] - 1].strip()
+def _of_content(repository: Repository, claim: Claim, source: Source, lines: Lines | None) -> Text | Data:
+    mobility = copies.of_file(repository, source, "stale")
+    filled = source.filled(lines) if lines else []
+    is_part = filled and any(map(str.strip, source.lines[: filled[0] - 1] + source.lines[filled[-1] :]))
+    # What the verifier is shown counts: with the cited lines, the rest of a block that they open.
+    if is_part and (ends := _ends(source, (filled[0], source.in_context(filled)[-1]))):
+        assert source.data
+        shown = "\n".join(source.slice((filled[0], filled[-1])))
+        if not (claim.level is Level.DOCUMENTED and _DATA_COMMENT.search(shown)):
+            return Data(
+                path=source.path,
+                name=ends[0],
+                through="" if ends[1] == ends[0] else ends[1],
+                lines=source.data.lines(*ends) or (filled[0], filled[-1]),
+                digest=source.data.digest(*ends),
+                blob=source.blob,
+                **mobility,
+            )
+    if not is_part or not source.is_distinctive(filled[0]):
+        return Text(path=source.path, text=source.text_digest, blob=source.blob, **mobility)
+    first, text, place = source.line_digest(filled[0]), source.passage_digest(filled), _place(source, filled[0])
     return Text(
         path=source.path,
         lines=(filled[0], filled[-1]),
@@ -160,24 +187,31 @@ def _of_text(repository: Repository, source: Source, filled: list[int]) -> Text:
         size=len(filled),
         text=text,
         blob=source.blob,
-        count=len(passages(source, first, len(filled), text)),
-        copies=tuple(
-            each.path
-            for each in same_kind(repository, source.path)
-            if each is not source and opening in each.text and passages(each, first, len(filled), text)
-        ),
+        count=len(passages(source, first, len(filled), text, place)),
+        place=place,
+        **mobility,
     )
 
 
-def passages(source: Source, first: str, size: int, text: str) -> list[list[int]]:
-    return [numbers for numbers in source.passages(first, size) if source.passage_digest(numbers) == text]
+def _ends(source: Source, lines: Lines) -> tuple[str, str] | None:
+    return source.data.ends(lines) if not source.is_minified and source.data else None
+
+
+def _place(source: Source, number: int) -> str:
+    address = source.data.address_at(number) if not source.is_minified and source.data else ""
+    return digest(address) if address else source.layout.place(number)
+
+
+def passages(source: Source, first: str, size: int, text: str, place: str) -> list[list[int]]:
+    found = (numbers for numbers in source.passages(first, size) if source.passage_digest(numbers) == text)
+    return [numbers for numbers in found if not place or _place(source, numbers[0]) == place]
 
 
 def anchor(cited: str, excerpt: Excerpt) -> Anchor:
     source = excerpt.source
     if not excerpt.lines or not (filled := source.filled(excerpt.lines)):
         return Anchor(cited=cited, path=source.path, lines=excerpt.lines, blob=source.blob)
-    units = [unit for unit, _ in source.outline.units_at(excerpt.lines)] if source.outline else []
+    names, start = _holders(source, (filled[0], filled[-1]))
     return Anchor(
         cited=cited,
         path=source.path,
@@ -186,6 +220,16 @@ def anchor(cited: str, excerpt: Excerpt) -> Anchor:
         first=source.line_digest(filled[0]),
         size=len(filled),
         text=source.words_digest(filled),
-        names=tuple(dict.fromkeys(unit.name for unit in units[:1] + units[-1:])),
-        offset=filled[0] - units[0].lines[0] if units else 0,
+        names=tuple(dict.fromkeys(names)),
+        offset=filled[0] - start,
+        around=source.around((filled[0], filled[-1])) if source.language else (),
     )
+
+
+def _holders(source: Source, lines: Lines) -> tuple[Sequence[str], int]:
+    """The names of the first and the last thing on these lines, and the line on which the first begins."""
+    if source.data and (ends := _ends(source, lines)):
+        return ends, (source.data.lines(*ends) or lines)[0]
+    if not source.is_minified and source.outline and (units := source.outline.units_at(lines)):
+        return [units[0][0].name, units[-1][0].name], units[0][0].lines[0]
+    return [], lines[0]

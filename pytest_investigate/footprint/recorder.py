@@ -10,19 +10,18 @@ from pytest_investigate.core.claim import Claim
 from pytest_investigate.core.errors import Refused
 from pytest_investigate.core.footprint import (
     Absent,
-    Code,
     Dependency,
     Extent,
     Lines,
     Listing,
+    Located,
     Purpose,
     Ran,
     Search,
-    Text,
 )
 from pytest_investigate.core.probe import Output
 from pytest_investigate.core.text import digest, plural
-from pytest_investigate.footprint import fingerprints
+from pytest_investigate.footprint import fingerprints, searches
 from pytest_investigate.probes.prober import Prober
 from pytest_investigate.repository.definitions import named_definitions
 from pytest_investigate.repository.display import PROSE
@@ -104,18 +103,8 @@ class Recorder:
         return first, last
 
     def search(self, pattern: str, glob: str, purpose: Purpose = "") -> Matches:
-        found = self.searcher.search(pattern, glob, self.without_documents)
-        self.note(
-            Search(
-                pattern=pattern,
-                glob=glob,
-                purpose=purpose,
-                without_documents=self.without_documents,
-                count=len(found.matches),
-                digest=found.digest,
-            )
-        )
-        return found
+        self.note(searches.of_search(self.searcher, pattern, glob, purpose, self.without_documents))
+        return self.searcher.search(pattern, glob, self.without_documents)
 
     def files(self, glob: str) -> list[str]:
         paths = self.searcher.files(glob, self.without_documents)
@@ -162,13 +151,13 @@ class Recorder:
         for source, unit, extent in self._units:
             view = fingerprints.view_of(claim, source, unit)
             found.append(fingerprints.of_unit(self.repository, source, unit, extent, view))
-        entries = {*found, *self._others}
+        entries = fingerprints.settled(claim, found, {each.source.path for each in self._cited}) | set(self._others)
         return tuple(sorted((each for each in entries if self._counts(each, entries)), key=repr))
 
     def _counts(self, entry: Dependency, entries: set[Dependency]) -> bool:
         if isinstance(entry, Search) and entry.purpose:  # One that was made both ways rules something out.
             return replace(entry, purpose="") not in entries
-        return not (self.without_documents and isinstance(entry, Code | Text | Absent) and is_document(entry.path))
+        return not (self.without_documents and isinstance(entry, Located | Absent) and is_document(entry.path))
 
     def _merged_reads(self) -> Iterator[Excerpt]:
         """A class or a file that was read in several pieces was still read whole."""

@@ -1,21 +1,25 @@
 """Listing and searching the repository."""
 
 import re
+import threading
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import regex
 from pathspec import GitIgnoreSpec
 
 from pytest_investigate.core.errors import Refused
-from pytest_investigate.core.text import digest, squeeze
+from pytest_investigate.core.paths import is_secret
+from pytest_investigate.repository.sieve import Sieve, required_words
 from pytest_investigate.repository.source import Source, is_document
 from pytest_investigate.repository.tree import Repository
 
 #: A search keeps this many matches. Files with more are hashed whole, so no change is missed.
 MATCH_LIMIT = 10_000
-_SECONDS = 20
+SECONDS = 20
+#: Indexing the files costs about as much as this many searches.
+_BEFORE_INDEXING = 5
 
 
 class Match(NamedTuple):
@@ -27,12 +31,26 @@ class Match(NamedTuple):
         return f"{self.path}:{self.line}: {self.text}"
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Matches:
-    matches: list[Match]
-    #: Whether there are more than these.
-    cut: bool
-    digest: str
+    pattern: "regex.Pattern[str]"
+    #: The files that are binary or huge, and so were not searched.
+    unsearched: list[Source]
+    #: The numbers of the matching lines.
+    lines: dict[Source, list[int]] = field(default_factory=dict)
+    #: The files that have more matches than were kept.
+    cut: list[Source] = field(default_factory=list)
+    #: Memory for the hash, which many claims share.
+    digest: str = ""
+
+    @property
+    def matches(self) -> list[Match]:
+        return [Match(source.path, n, source.lines[n - 1]) for source, numbers in self.lines.items() for n in numbers]
+
+
+class _Scope(NamedTuple):
+    texts: list[Source]
+    unsearched: list[Source]
 
 
 class Searcher:
@@ -41,55 +59,83 @@ class Searcher:
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
         self._listings: dict[str, list[str]] = {}
-        self._searches: dict[tuple[str, str, bool], Matches] = {}
+        self._scopes: dict[tuple[str, bool, bool], _Scope] = {}
+        self._searches: dict[tuple[str, str, bool, bool], Matches] = {}
+        self._sieve = Sieve()
+        self._sieved: set[int] = set()
+        self._sieving = threading.Lock()
 
     def files(self, glob: str, without_documents: bool = False) -> list[str]:
         """The files that match a pattern in the style of ``.gitignore``, with ``{a,b}`` besides."""
         if glob not in self._listings:
-            pattern = glob.strip().removeprefix(f"{self._repository.root}/").removeprefix("./")
-            try:
-                spec = GitIgnoreSpec.from_lines(_expand("*" if pattern in ("", ".") else pattern))
-            except (ValueError, re.error) as error:
-                raise Refused(f"invalid glob {glob!r}: {error}") from None
-            self._listings[glob] = [path for path in self._repository.files if spec.match_file(path)]
+            self._listings[glob] = self._matching(glob, self._repository.files)
         paths = self._listings[glob]
         return [path for path in paths if not is_document(path)] if without_documents else paths
 
-    def search(self, pattern: str, glob: str, without_documents: bool = False) -> Matches:
-        key = (pattern, glob, without_documents)
+    def secrets(self, glob: str) -> list[str]:
+        """The files that would match, were they not kept from every verifier."""
+        return self._matching(glob, list(filter(is_secret, self._repository.listed)))
+
+    def _matching(self, glob: str, paths: list[str]) -> list[str]:
+        pattern = glob.strip().removeprefix(f"{self._repository.root}/").removeprefix("./")
+        if pattern in ("", "."):
+            return paths
+        try:
+            spec = GitIgnoreSpec.from_lines(_expand(pattern))
+        except (ValueError, re.error) as error:
+            raise Refused(f"invalid glob {glob!r}: {error}") from None
+        literal = max(re.split(r"\[.*\]|\{.*\}|[*?/\\!\s]", pattern), key=len)  # Far quicker to look for.
+        return [path for path in paths if literal in path and spec.match_file(path)]
+
+    def search(self, pattern: str, glob: str, without_documents: bool = False, *, format_1: bool = False) -> Matches:
+        """``format_1`` leaves out the files that the searches in such a lock passed over."""
+        key = (pattern, glob, without_documents, format_1)
         if key not in self._searches:
+            scope = self._scope(glob, without_documents, format_1)
             try:
-                paths = self.files(glob, without_documents)
-                self._searches[key] = self._search(regex.compile(pattern, regex.MULTILINE), paths)
+                found = Matches(regex.compile(pattern, regex.MULTILINE), scope.unsearched)
+                _fill(found, self._candidates(pattern, scope))
             except regex.error as error:
                 raise Refused(f"invalid regular expression {pattern!r}: {error}") from None
             except TimeoutError:
-                raise Refused(f"the search for {pattern!r} took over {_SECONDS} s; simplify it") from None
+                raise too_slow(pattern) from None
+            self._searches[key] = found
         return self._searches[key]
 
-    def _search(self, pattern: "regex.Pattern[str]", paths: list[str]) -> Matches:
-        matches: list[Match] = []
-        facts: list[str] = []
-        cut = False
-        budget = float(_SECONDS)
-        for path in paths:
-            source = self._repository.source(path)
-            if source is None or source.opaque or not source.text:
-                continue
-            started = time.thread_time()
-            numbers = _matching_lines(pattern, source, MATCH_LIMIT + 1 - len(matches), budget)
-            budget -= time.thread_time() - started
-            if len(matches) + len(numbers) > MATCH_LIMIT:
-                cut = True
+    def _scope(self, glob: str, without_documents: bool, format_1: bool) -> _Scope:
+        key = (glob, without_documents, format_1)
+        if key not in self._scopes:
+            scope = _Scope([], [])
+            for path in self.files(glob, without_documents):
+                source = self._repository.source(path) or Source(path, "[cannot be read]", opaque=True)
+                (scope.unsearched if source.opaque or (format_1 and source.former) else scope.texts).append(source)
+            self._scopes.setdefault(key, scope)
+        return self._scopes[key]
+
+    def _candidates(self, pattern: str, scope: _Scope) -> list[Source]:
+        if len(self._searches) < _BEFORE_INDEXING or not (words := required_words(pattern)):
+            return scope.texts
+        with self._sieving:
+            if id(scope) not in self._sieved:
+                self._sieve.add(scope.texts)
+                self._sieved.add(id(scope))
+            possible = self._sieve.holding(words)
+        return [source for source in scope.texts if source in possible]
+
+
+def too_slow(pattern: str) -> Refused:
+    return Refused(f"the search for {pattern!r} took over {SECONDS} s; simplify it")
+
+
+def _fill(found: Matches, sources: list[Source]) -> None:
+    room, deadline = MATCH_LIMIT, time.thread_time() + SECONDS
+    for source in sources:
+        if numbers := _matching_lines(found.pattern, source, room + 1, deadline - time.thread_time()):
+            if len(numbers) > room:
+                found.cut.append(source)
                 numbers.pop()
-                facts.append(f"{path} {source.text_digest}")
-            else:
-                facts += [_fact(pattern, source, number) for number in numbers]
-                if numbers and re.search(r"\\[nsSWD]|\[\^|\(\?\w*s", pattern.pattern):  # It can span lines.
-                    spans = (each[0].strip() for each in pattern.finditer(source.text, timeout=_SECONDS))
-                    facts += [squeeze(text) for text in spans if "\n" in text]
-            matches += [Match(path, number, source.lines[number - 1]) for number in numbers]
-        return Matches(matches, cut, digest(*sorted(facts)))
+            found.lines[source] = numbers
+            room -= len(numbers)
 
 
 def _expand(glob: str) -> list[str]:
@@ -113,21 +159,3 @@ def _matching_lines(pattern: "regex.Pattern[str]", source: Source, limit: int, s
         position = text.find("\n", found.start()) + 1 or len(text)
         number += 1
     return numbers
-
-
-def _fact(pattern: "regex.Pattern[str]", source: Source, number: int) -> str:
-    """A match without its line number or its formatting, but with the function that it is in."""
-    line = source.lines[number - 1]
-    if not (outline := source.outline):
-        return f"{source.path} {line.strip()}"
-    code = outline.without_comment(number, line)
-    if not pattern.search(code):  # In a comment, the words around the match do not count.
-        code = " ".join(found[0] for found in pattern.finditer(line)) or line
-    else:  # A call counts with all its arguments, however it is wrapped.
-        for following in range(number + 1, min(number + 30, len(source.lines) + 1)):
-            if code.count("(") + code.count("[") <= code.count(")") + code.count("]") or code.rstrip().endswith("{"):
-                break
-            code += " " + outline.without_comment(following, source.lines[following - 1])
-    words = " ".join(re.findall(r"\w+|\S", re.sub(r",\s*(?=[)\]])|;\s*$", "", code).replace("'", '"')))
-    units = outline.units_at((number, number))
-    return f"{source.path} {units[0][0].name if units else ''} {words}"

@@ -8,6 +8,8 @@ from functools import cached_property
 
 from pytest_investigate.core.footprint import Lines
 from pytest_investigate.core.text import digest, squeeze
+from pytest_investigate.repository.data.document import Document, read_document
+from pytest_investigate.repository.layout import Layout
 from pytest_investigate.repository.syntax.languages import Language, language_of
 from pytest_investigate.repository.syntax.outline import Outline
 
@@ -16,7 +18,15 @@ TEXT_LIMIT = 50_000_000
 #: Larger source files are generated ones, and are hashed as text.
 _SYNTAX_LIMIT = 3_000_000
 _MOST_REPEATS = 500
+#: Nobody writes a line of code this long.
+_MINIFIED_LINE = 10_000
 _HEADING = re.compile(r"\[.*\]\s*$|#{1,6} ")
+_MEDIA = re.compile(r"(?i)\.(?:png|jpe?g|gif|webp|avif|bmp|tiff?|ico|icns|woff2?|[ot]tf|eot|mp[34]|wav|ogg|webm|mov)$")
+
+
+def is_media(path: str) -> bool:
+    """Pictures, fonts and sounds hold no text that a search could have missed."""
+    return bool(_MEDIA.search(path))
 
 
 def is_document(path: str) -> bool:
@@ -24,12 +34,15 @@ def is_document(path: str) -> bool:
 
 
 class Source:
-    def __init__(self, path: str, text: str, *, opaque: bool = False) -> None:
+    def __init__(self, path: str, text: str, *, opaque: bool = False, former: "Source | None" = None) -> None:
         self.path = path
         self.text = text
         #: The text is a notice about a binary or huge file, not its content.
         self.opaque = opaque
-        self.language: Language | None = None if opaque or len(text) > _SYNTAX_LIMIT else language_of(path)
+        #: For UTF-16, and text with a stray NUL: the notice that stands for the file in a lock of format 1.
+        self.former = former
+        self._is_parsed = not opaque and len(text) <= _SYNTAX_LIMIT and "\0" not in text
+        self.language: Language | None = language_of(path, text) if self._is_parsed else None
         self._outline: Outline | None = None
         self._parsing = threading.Lock()
 
@@ -49,6 +62,21 @@ class Source:
                 self._outline = Outline(self.text, self.language)
             return self._outline
 
+    @cached_property
+    def is_minified(self) -> bool:
+        """Whether most of it is on lines so long that parsing them would take seconds and tell nothing."""
+        if len(self.text) <= _MINIFIED_LINE:
+            return False
+        return sum(len(line) for line in self.lines if len(line) > _MINIFIED_LINE) > len(self.text) / 2
+
+    @cached_property
+    def data(self) -> Document | None:
+        return read_document(self.path, self.text) if self._is_parsed else None
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(self.text, self.lines, markdown=is_document(self.path))
+
     def slice(self, lines: Lines) -> list[str]:
         return self.lines[lines[0] - 1 : lines[1]]
 
@@ -62,6 +90,12 @@ class Source:
 
     def line_digest(self, number: int) -> str:
         return digest(squeeze(self.lines[number - 1]))[:8]
+
+    def around(self, lines: Lines) -> tuple[str, ...]:
+        """The hashes of the filled line above these, of their last, and of the filled line below."""
+        above = next((n for n in range(lines[0] - 1, 0, -1) if self.lines[n - 1].strip()), 0)
+        below = next((n for n in range(lines[1] + 1, len(self.lines) + 1) if self.lines[n - 1].strip()), 0)
+        return tuple(self.line_digest(number) if number else "" for number in (above, lines[1], below))
 
     @cached_property
     def _by_digest(self) -> dict[str, list[int]]:

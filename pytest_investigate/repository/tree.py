@@ -1,7 +1,6 @@
 """The files that a verifier may see, each read once a run."""
 
 import hashlib
-import io
 import os
 import posixpath
 import re
@@ -16,12 +15,15 @@ from typing import IO
 from pytest_investigate.core.errors import Refused
 from pytest_investigate.core.paths import is_secret
 from pytest_investigate.core.probe import FIXTURE_SUFFIX
-from pytest_investigate.core.text import decode
+from pytest_investigate.core.text import decode, shorten
+from pytest_investigate.repository.encodings import text_with_nul
 from pytest_investigate.repository.folders import folder_source
 from pytest_investigate.repository.git import Git
 from pytest_investigate.repository.listing import list_files
 from pytest_investigate.repository.source import TEXT_LIMIT, Source
 from pytest_investigate.repository.syntax.languages import language_of
+
+_LONGEST_PATH = 4096
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,8 @@ class Repository:
         #: The lines that the verdict filter hid, by file.
         self._filtered: dict[str, list[str]] = {}
         self._admitted: set[str] = set()
+        #: Where each folder really lies.
+        self._folders: dict[str, str] = {}
         self._words: dict[str, dict[str, list[str]]] = {}
         self._indexing = threading.Lock()
 
@@ -91,12 +95,14 @@ class Repository:
 
     def admit(self, path: str) -> None:
         """Make a file readable although git ignores it."""
-        if path not in self._listed and path not in self._admitted and (self.root / path).is_file():
+        if path not in self._listed and path not in self._admitted and os.path.isfile(self.root / path):
             self._admitted.update((path, self._real(path)))
             self._sources.pop(path, None)
 
     def relative(self, path: str | os.PathLike[str]) -> str:
         name = posixpath.normpath(os.fspath(path).replace("\\", "/"))
+        if len(name) > _LONGEST_PATH:
+            raise Refused(f"{shorten(name, 60)} has {len(name):,} characters, too many for a path")
         if "\0" in name:
             raise Refused("a path cannot hold a NUL character")
         if os.path.isabs(name):
@@ -143,6 +149,14 @@ class Repository:
         return paths
 
     def _real(self, path: str) -> str:
+        folder, _, name = path.rpartition("/")
+        if name in ("", ".", "..") or os.path.islink(f"{self.root}/{path}"):
+            return self._resolved(path)
+        if folder not in self._folders:
+            self._folders[folder] = f"{self._resolved(folder)}/".removeprefix("./")
+        return self._folders[folder] + name
+
+    def _resolved(self, path: str) -> str:
         return Path(os.path.relpath(os.path.realpath(self.root / path), self.root)).as_posix()
 
     def _is_readable(self, path: str) -> bool:
@@ -154,23 +168,24 @@ class Repository:
         return real in self._listed or real in self._admitted
 
     def _open(self, path: str) -> IO[bytes]:
-        return (self.root / path).open("rb")
+        return open(f"{self.root}/{path}", "rb")
 
     def _load(self, path: str) -> Source | None:
         try:
             with self._open(path) as stream:
                 data = stream.read(TEXT_LIMIT + 1)
-                if len(data) > TEXT_LIMIT or b"\0" in data:
-                    return _opaque(path, data, stream)
+                notice = _opaque(path, data, stream) if len(data) > TEXT_LIMIT or b"\0" in data else None
         except OSError:
             return None
-        text = decode(data)
+        text = decode(data) if notice is None else text_with_nul(data) if len(data) <= TEXT_LIMIT else None
+        if text is None:
+            return notice
         real = self._real(path)
         shown = self.verdict_filter.filter(real, text) if self.verdict_filter.applies(real) else text
         if shown != text:
             kept = set((shown or "").split("\n"))
             self._filtered[path] = [line for line in text.split("\n") if line not in kept]
-        return None if shown is None else Source(path, shown)
+        return None if shown is None else Source(path, shown, former=notice)
 
 
 def _opaque(path: str, head: bytes, rest: IO[bytes]) -> Source:
@@ -193,25 +208,3 @@ class _Edited(Repository):
 
     def containing(self, word: str, like: str) -> list[str]:
         return sorted({*self._base.containing(word, like), self._edited.path})
-
-
-class Snapshot(Repository):
-    """The same root as it was at a commit."""
-
-    def __init__(self, today: Repository, commit: str) -> None:
-        listed = today.git.fields("ls-tree", "-r", "-z", "--name-only", commit, separator="\0")
-        super().__init__(today.root, today.verdict_filter, today.environ, listed)
-        self.git = today.git
-        self._commit = commit
-
-    def containing(self, word: str, like: str) -> list[str]:
-        """Only the file itself: reading a whole commit would take a process for each file."""
-        return [like]
-
-    def _real(self, path: str) -> str:
-        return path
-
-    def _open(self, path: str) -> IO[bytes]:
-        if (data := self.git.content(f"{self._commit}:./{path}")) is None:
-            raise FileNotFoundError(path)
-        return io.BytesIO(data)

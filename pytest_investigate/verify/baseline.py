@@ -12,7 +12,8 @@ from pytest_investigate.core.record import Record
 from pytest_investigate.core.text import decode
 from pytest_investigate.footprint import fingerprints
 from pytest_investigate.repository.places import resolve
-from pytest_investigate.repository.tree import Repository, Snapshot
+from pytest_investigate.repository.snapshot import Snapshot
+from pytest_investigate.repository.tree import Repository
 from pytest_investigate.repository.versions import Version, Versions
 from pytest_investigate.sources.base import ClaimFile
 from pytest_investigate.sources.tables.source import load_evidence
@@ -78,6 +79,10 @@ class Baseline:
             with suppress(Refused):
                 if excerpt := resolve(then, place, self._file.folder):
                     evidence.excerpts[place] = excerpt
+        found = (
+            each for excerpt in evidence.excerpts.values() for each in fingerprints.of_excerpt(then, claim, excerpt)
+        )
+        cited = {excerpt.source.path for excerpt in evidence.excerpts.values()}
         return Record(
             claim=claim.text,
             level=claim.level,
@@ -88,7 +93,5 @@ class Baseline:
             run_id="",
             at="",
             anchors=evidence.anchors,
-            footprint=tuple(
-                each for excerpt in evidence.excerpts.values() for each in fingerprints.of_excerpt(then, claim, excerpt)
-            ),
+            footprint=tuple(sorted(fingerprints.settled(claim, found, cited), key=repr)),
         )

@@ -10,11 +10,14 @@ from pytest_investigate.core.text import shorten
 from pytest_investigate.footprint.recorder import Recorder
 from pytest_investigate.models.loop import Tool
 from pytest_investigate.repository.display import Display
-from pytest_investigate.repository.source import is_document
+from pytest_investigate.repository.search import Matches
+from pytest_investigate.repository.source import is_document, is_media
 
 _READ_LINES = 400
 _READ_BUDGET = 24_000
 _MATCHES_SHOWN = 80
+_MATCH_WIDTH = 240
+_UNSEARCHED_SHOWN = 5
 _FILES_SHOWN = 300
 
 
@@ -80,15 +83,20 @@ class Toolbox:
         if not recorder.searcher.files(glob, recorder.without_documents):
             but = " but documents, which are no evidence here" if recorder.searcher.files(glob) else ""
             raise Refused(f"no file matches the glob {arguments.glob!r}{but}, so nothing was searched")
+        matches = found.matches
         rows = [
-            self._display.evidence(f"{each.path}:{each.line}: {shorten(each.text, 240)}", each.path)
-            for each in found.matches[:_MATCHES_SHOWN]
+            self._display.evidence(f"{each.path}:{each.line}: {_around_match(found, each.text)}", each.path)
+            for each in matches[:_MATCHES_SHOWN]
         ]
-        if len(found.matches) > _MATCHES_SHOWN:
-            total = f"{'over ' * found.cut}{len(found.matches):,}"
+        if len(matches) > _MATCHES_SHOWN:
+            total = f"over {len(matches):,}" if found.cut else f"{len(matches):,}"
             rows.append(f"[cut: {_MATCHES_SHOWN} of {total} matches are shown; narrow the pattern or the glob]")
         self._display.evidence("\n".join(row for row in rows if not is_document(row.partition(":")[0])))
-        return "\n".join(rows) or self._display.evidence("No matches.")
+        notices = [
+            _not_searched("binary, huge or unreadable", sorted((each.path for each in found.unsearched), key=is_media)),
+            _not_searched("they may hold secrets", recorder.searcher.secrets(glob)),
+        ]
+        return "\n".join([*(rows or [self._display.evidence("No matches.")]), *filter(None, notices)])
 
     def _files(self, arguments: Files) -> str:
         return self._display.evidence(listing(self._recorder.files(arguments.glob or "")))
@@ -99,6 +107,19 @@ class Toolbox:
         except Fault as fault:  # The model's own command failed, and it may try another.
             raise Refused(str(fault)) from None
         return self._display.output(arguments.command, output, own=True)
+
+
+def _around_match(found: Matches, line: str) -> str:
+    """Of a long line, the part that matches."""
+    match = found.pattern.search(line) if len(line) > _MATCH_WIDTH else None
+    if match and match.end() > _MATCH_WIDTH - 3 and match.start() > _MATCH_WIDTH // 3:
+        line = "..." + line[match.start() - _MATCH_WIDTH // 3 :]
+    return shorten(line[: 4 * _MATCH_WIDTH], _MATCH_WIDTH)
+
+
+def _not_searched(why: str, paths: list[str]) -> str:
+    more = f", and {len(paths) - _UNSEARCHED_SHOWN:,} more" if len(paths) > _UNSEARCHED_SHOWN else ""
+    return f"[not searched ({why}): {', '.join(paths[:_UNSEARCHED_SHOWN])}{more}]" if paths else ""
 
 
 def listing(paths: list[str]) -> str:

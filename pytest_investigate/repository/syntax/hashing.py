@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pytest_investigate.core.footprint import Extent, View
+from pytest_investigate.core.footprint import Extent, Lines, View
 from pytest_investigate.core.text import digest
 from pytest_investigate.repository.syntax.outline import Outline, Unit
 from pytest_investigate.repository.syntax.tokens import Token, Tokenizer
@@ -15,9 +15,27 @@ def run_of(first: Unit, last: Unit) -> list[Unit]:
     return [each for each in first.parent.members if each.is_statement and first.lines <= each.lines <= last.lines]
 
 
+def span(first: Unit, last: Unit | None) -> Lines:
+    return min(first.lines[0], (last or first).lines[0]), max(first.lines[1], (last or first).lines[1])
+
+
+def names_in(outline: Outline, unit: Unit) -> set[str]:
+    """The identifiers that any copy of it has."""
+    return {text for text, role in _tokens(Tokenizer(outline.family, "code"), unit, "declaration") if role}
+
+
+def _names_between(outline: Outline, first: Unit, last: Unit | None) -> str:
+    ends = [each for end in (first, last) if end for each in outline.namesakes(end) if each.name == end.name]
+    lines = min(each.lines[0] for each in ends), max(each.lines[1] for each in ends)
+    units = (unit for unit, _ in outline.units_at(lines))
+    return digest(*sorted(unit.name for unit in units if not unit.name.endswith("(comment)")))
+
+
 def hashes(outline: Outline, unit: Unit, extent: Extent, view: View, through: Unit | None = None) -> tuple[str, str]:
     """A hash of the syntax and one of the text, which still agrees after a change of grammar."""
     key = (unit, extent, view, through)
+    if extent == "names":
+        return (_names_between(outline, unit, through),) * 2
     if key not in outline.digests:
         units = run_of(unit, through) if through else outline.namesakes(unit)
         tokenizer = Tokenizer(outline.family, view)

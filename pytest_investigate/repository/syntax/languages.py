@@ -10,6 +10,11 @@ class Language:
     #: Languages of one family can use each other's definitions.
     family: str
 
+    @property
+    def in_format_1(self) -> bool:
+        """Locks of that format hashed every other language as text."""
+        return self.family in ("python", "js", "go", "rust", "java", "c")
+
 
 _SUFFIXES = {
     Language("python", "python"): "py pyi",
@@ -25,6 +30,6 @@ _SUFFIXES = {
 _BY_SUFFIX = {suffix: language for language, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 
 
-def language_of(path: str) -> Language | None:
+def language_of(path: str, text: str = "") -> Language | None:
     _, dot, suffix = path.rpartition(".")
     return _BY_SUFFIX.get(suffix) if dot else None

@@ -23,6 +23,10 @@ _NAMESPACES = frozenset({"mod_item", "namespace_definition", "linkage_specificat
 _CONDITIONALS = frozenset({"preproc_ifdef", "preproc_if", "preproc_else", "preproc_elif"})
 #: Siblings that belong to the node after them.
 _PREFIXES = frozenset({"decorator", "attribute_item"})
+_LOCAL_IMPORTS = {
+    "python": ("import_statement", "import_from_statement"),
+    "js": ("lexical_declaration", "variable_declaration"),
+}
 _PROLOGUE = re.compile(r"""["']use \w+["'];?""")
 #: Methods that run without being named.
 _IMPLICIT = re.compile(r"__\w+__|constructor|new|drop|default|operator.*")
@@ -232,6 +236,14 @@ class Outline:
             elif start >= lines[0]:
                 yield from (("", name) for name in names_inside(node, self.family))
             previous = [previous[1], text]
+
+    @cached_property
+    def all_imports(self) -> list[names.Import]:
+        """Those inside functions too."""
+        kinds = _LOCAL_IMPORTS.get(self.family, ())
+        nodes = [node for kind in kinds for node in self.top.nodes[0].find_all(kind=kind)]
+        local = [each for node in nodes for each in names.imported(node, self.family)]
+        return list(dict.fromkeys([*(each for bindings in self.imports.values() for each, _ in bindings), *local]))
 
     @cached_property
     def _comments(self) -> dict[int, list[str]]:

@@ -1,0 +1,77 @@
+"""The other files that could be taken for the new home of something."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import TypedDict
+
+from pytest_investigate.core.footprint import Moves
+from pytest_investigate.repository.source import Source
+from pytest_investigate.repository.syntax.hashing import names_in
+from pytest_investigate.repository.syntax.outline import Unit
+from pytest_investigate.repository.tree import Repository
+
+#: What has more lookalikes than this is not followed to another file.
+MOST_COPIES = 10
+_ASSIGNED = re.compile(r"[\w, .)]*[:=]")
+
+
+class Mobility(TypedDict):
+    copies: tuple[str, ...]
+    moves: Moves
+
+
+def _mobility(source: Source, lookalikes: Iterable[str], moves: Moves) -> Mobility:
+    copies = tuple(sorted({*lookalikes} - {source.path}))
+    return Mobility(copies=copies, moves=moves) if len(copies) <= MOST_COPIES else Mobility(copies=(), moves="never")
+
+
+def of_file(repository: Repository, source: Source, moves: Moves) -> Mobility:
+    namesakes = repository.by_name.get(source.path.rpartition("/")[2], [])
+    if len(namesakes) > MOST_COPIES + 1:
+        return _mobility(source, namesakes, moves)
+    twins = (each.path for each in same_kind(repository, source.path) if each.text == source.text)
+    return _mobility(source, [*namesakes, *twins], moves)
+
+
+def of_unit(repository: Repository, source: Source, unit: Unit) -> Mobility:
+    """Under a common name, only the files that also have the rest of its identifiers count."""
+    if not unit.name:
+        return of_file(repository, source, "checked")
+    assert source.outline
+    others = [each for each in possible_holders(repository, source.path, unit.name) if each is not source]
+    if len(others) > MOST_COPIES:
+        needed = names_in(source.outline, unit)
+        others = [each for each in others if all(name in each.text for name in needed)]
+    if len(others) <= 3 * MOST_COPIES:
+        others = [each for each in others if each.outline and unit.name in each.outline.by_name]
+    return _mobility(source, (each.path for each in others), "checked")
+
+
+def possible_holders(repository: Repository, like: str, name: str) -> list[Source]:
+    """The files in the language of ``like`` that may have a unit of this name. None is parsed."""
+    found = [repository.containing(word, like) for word in re.findall(r"\w+", name)]
+    found.sort(key=len)
+    paths = sorted(set(found[0]).intersection(*found[1:])) if found else []
+    return [source for path in paths if (source := repository.source(path)) and _may_define(source, name)]
+
+
+def _may_define(source: Source, name: str) -> bool:
+    """Spares the parser the many files that only use a name."""
+    if not source.language or source.language.family != "python" or "(" in name:
+        return True
+    first = re.escape(name.partition(".")[0])
+    for found in re.finditer(rf"{first}\b", source.text):
+        before = source.text[source.text.rfind("\n", 0, found.start()) + 1 : found.start()]
+        if re.search(r"(?:def|class|type) +$", before):
+            return True
+        if re.fullmatch(r"(?:[\w\s,(]*[\s,(])?", before) and _ASSIGNED.match(source.text, found.end()):
+            return True
+    return False
+
+
+def same_kind(repository: Repository, like: str) -> Iterator[Source]:
+    name = like.rpartition("/")[2]
+    ending = "." + name.rpartition(".")[2] if "." in name else name
+    for path in repository.listed:
+        if path.endswith(ending) and (source := repository.source(path)):
+            yield source
