@@ -9,7 +9,7 @@ from pytest_investigate.repository.modules import as_module, find_module
 from pytest_investigate.repository.source import Source
 from pytest_investigate.repository.syntax.hashing import names_in
 from pytest_investigate.repository.syntax.names import Import
-from pytest_investigate.repository.syntax.outline import Unit
+from pytest_investigate.repository.syntax.outline import Outline, Unit
 from pytest_investigate.repository.tree import Repository
 
 #: Words in a path that say when, where or whether its code runs.
@@ -113,20 +113,14 @@ def _left_behind(repository: Repository, code: Code, new: Source) -> Iterator[st
     }
     for path in sorted(users - {new.path}):
         user = repository.source(path)
-        if not user or not user.outline or (words and _defines(user, code.name)):
+        if not user or not user.outline:
             continue
         if new.outline.family in ("python", "js"):
             imports = (each for each in user.outline.all_imports if _may_mean(each, path, code.path))
             if any(not _gives(_modules(repository, user, each), new, code.name) for each in imports):
                 yield path
-        elif _is_out_of_reach(user, code.path, new):
+        elif not _has_its_own(user.outline, code.name) and _is_out_of_reach(user, code.path, new):
             yield path
-
-
-def _defines(source: Source, name: str) -> bool:
-    assert source.outline
-    unit = source.outline.by_name.get(name)
-    return unit is not None and not unit.is_import and name.partition(".")[0] not in source.outline.imports
 
 
 def _may_mean(each: Import, importer: str, path: str) -> bool:
@@ -141,6 +135,10 @@ def _gives(modules: list[Source], new: Source, name: str) -> bool:
     first = name.partition(".")[0]
     outlines = (each.outline for each in modules if each.outline)
     return new in modules or any(first in each.definitions or first in each.imports for each in outlines)
+
+
+def _has_its_own(outline: Outline, name: str) -> bool:
+    return any(f".{each.name}".endswith(f".{name}") for each in outline.definitions.get(name.rpartition(".")[2], ()))
 
 
 def _is_out_of_reach(user: Source, old: str, new: Source) -> bool:

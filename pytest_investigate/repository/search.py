@@ -10,7 +10,6 @@ import regex
 from pathspec import GitIgnoreSpec
 
 from pytest_investigate.core.errors import Refused
-from pytest_investigate.core.paths import is_secret
 from pytest_investigate.repository.sieve import Sieve, required_words
 from pytest_investigate.repository.source import Source, is_document
 from pytest_investigate.repository.tree import Repository
@@ -68,15 +67,12 @@ class Searcher:
     def files(self, glob: str, without_documents: bool = False) -> list[str]:
         """The files that match a pattern in the style of ``.gitignore``, with ``{a,b}`` besides."""
         if glob not in self._listings:
-            self._listings[glob] = self._matching(glob, self._repository.files)
+            self._listings[glob] = self._matching(glob)
         paths = self._listings[glob]
         return [path for path in paths if not is_document(path)] if without_documents else paths
 
-    def secrets(self, glob: str) -> list[str]:
-        """The files that would match, were they not kept from every verifier."""
-        return self._matching(glob, list(filter(is_secret, self._repository.listed)))
-
-    def _matching(self, glob: str, paths: list[str]) -> list[str]:
+    def _matching(self, glob: str) -> list[str]:
+        paths = self._repository.files
         pattern = glob.strip().removeprefix(f"{self._repository.root}/").removeprefix("./")
         if pattern in ("", "."):
             return paths

@@ -1,5 +1,6 @@
 """The tools that every role has: read, search, list and probe."""
 
+from collections.abc import Iterator
 from typing import Annotated
 
 from pydantic import BaseModel, Field, WithJsonSchema
@@ -30,7 +31,7 @@ class Read(BaseModel):
 
 
 class Search(BaseModel):
-    """Find the lines of the repository that match a regular expression."""
+    """Find the lines of the repository that match a regular expression. Ignored and .env files are left out."""
 
     pattern: str
     glob: str | None = Field(None, description="Such as src/**/*.py, or empty for all files.")
@@ -92,11 +93,7 @@ class Toolbox:
             total = f"over {len(matches):,}" if found.cut else f"{len(matches):,}"
             rows.append(f"[cut: {_MATCHES_SHOWN} of {total} matches are shown; narrow the pattern or the glob]")
         self._display.evidence("\n".join(row for row in rows if not is_document(row.partition(":")[0])))
-        notices = [
-            _not_searched("binary, huge or unreadable", sorted((each.path for each in found.unsearched), key=is_media)),
-            _not_searched("they may hold secrets", recorder.searcher.secrets(glob)),
-        ]
-        return "\n".join([*(rows or [self._display.evidence("No matches.")]), *filter(None, notices)])
+        return "\n".join([*(rows or [self._display.evidence("No matches.")]), *_not_searched(found)])
 
     def _files(self, arguments: Files) -> str:
         return self._display.evidence(listing(self._recorder.files(arguments.glob or "")))
@@ -117,9 +114,11 @@ def _around_match(found: Matches, line: str) -> str:
     return shorten(line[: 4 * _MATCH_WIDTH], _MATCH_WIDTH)
 
 
-def _not_searched(why: str, paths: list[str]) -> str:
+def _not_searched(found: Matches) -> Iterator[str]:
+    paths = sorted((each.path for each in found.unsearched), key=is_media)
     more = f", and {len(paths) - _UNSEARCHED_SHOWN:,} more" if len(paths) > _UNSEARCHED_SHOWN else ""
-    return f"[not searched ({why}): {', '.join(paths[:_UNSEARCHED_SHOWN])}{more}]" if paths else ""
+    if paths:
+        yield f"[not searched, being binary, too large or unreadable: {', '.join(paths[:_UNSEARCHED_SHOWN])}{more}]"
 
 
 def listing(paths: list[str]) -> str:
