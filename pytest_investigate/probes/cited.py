@@ -41,7 +41,7 @@ def run_cited(prober: Prober, probe: Probe, expected: str | None) -> ProbeRun:
             raise Fault(f"{name} {cause}" if cause else f"{name} confirms nothing, because {death}")
     else:
         may_have_lacked = output.failed or (reproduced is False and not _SHOWS_FILES.match(probe.command))
-        if may_have_lacked and (cause := prober.cause(output)):
+        if may_have_lacked and (cause := prober.cause(output) or prober.hidden_cause(probe.command, output)):
             raise Fault(f"{name} {cause}")
     return ProbeRun(probe, expected, output, reproduced)
 

@@ -21,11 +21,12 @@ from pytest_investigate.probes.own_code import OwnCode
 from pytest_investigate.probes.project_files import ProjectFiles
 from pytest_investigate.probes.sandbox.job import Ended, Job
 from pytest_investigate.probes.sandbox.runner import Sandbox
-from pytest_investigate.probes.stages import CANNOT_RUN, failed_stages, find_death, reads_status, watch
+from pytest_investigate.probes.stages import CANNOT_RUN, failed_stages, find_death, is_harmless, reads_status, watch
 
 _CANNOT_START = re.compile(
     rf"(?im)^{SHELL_NAME}: .*?(?:not found|syntax error.*|unexpected EOF.*|\d+ (?:Killed|Segmentation fault).*)$"
 )
+_SHELLS_PLACE = re.compile(rf"(?m)^(?:{SHELL_NAME}|environment): (?:line \d+: )?")
 _SIGNALLED = (*range(129, 141), *range(142, 160))  # 141 is a closed pipe, as after `| head`.
 #: A command that is killed in the middle of a pipeline would otherwise leave no trace.
 _PIPELINE_FAULTS = (
@@ -136,7 +137,7 @@ class Prober:
         shown = [stage.status for stage in output.stages if stage.said is None]
         if any(status in CANNOT_RUN for status in (output.exit_code, *shown)) or _CANNOT_START.search(output):
             remedy = f". {cause.remedy}" if (cause := self.cause(output)) else ""
-            raise Fault(f"{name} could not run: {shorten(output.replace(SHELL_NAME + ': ', ''), 300)}{remedy}")
+            raise Fault(f"{name} could not run: {shorten(_SHELLS_PLACE.sub('', output), 300)}{remedy}")
         if output.exit_code < 0 or output.exit_code in _SIGNALLED:
             raise Fault(f"{name} was killed by signal {abs(output.exit_code) % 128}")
         # Whoever asked for it would see a plausible output, and nothing else.
@@ -153,6 +154,14 @@ class Prober:
     def cause(self, output: Output) -> Cause | None:
         """What the place lacked, if ``output`` failed because of where it ran."""
         return find_cause(output.complaints, self.own_code)
+
+    def hidden_cause(self, command: str, output: Output) -> Cause | None:
+        """Test runners complain on standard output, which ``command`` may have filtered. So it runs again."""
+        if all(map(is_harmless, output.stages)):
+            return None
+        job = self._job(f"_overhear=1; {watch(command)}{command}", f"the probe `{shorten(command, 100)}`")
+        again, _ = self._run(replace(job, hidden=self._shared.output_filter.hidden_from(command)), command)
+        return find_cause("\n".join(each.said or "" for each in again.stages if not is_harmless(each)), self.own_code)
 
     def _job(self, command: str, name: str) -> Job:
         return Job(command, name, self.folder, self.own_code.import_folders, self._shared.output_filter.files)

@@ -95,8 +95,7 @@ def find_lost_failure(command: str, output: Output, recorded: str, errors: Calla
     ``errors`` gives the standard error of the whole command, at the price of running it again.
     """
     for stage in () if reads_status(command) else output.stages:
-        is_answer = _program(stage) in _SEARCHERS or _ANSWERS.get(_program(stage)) == stage.status
-        if is_answer or stage.status in (_CLOSED_PIPE, output.exit_code):
+        if is_harmless(stage) or stage.status == output.exit_code:
             continue
         if stage.said is None:
             said = "" if output.split() == recorded.split() else errors()
@@ -109,6 +108,11 @@ def find_lost_failure(command: str, output: Output, recorded: str, errors: Calla
             complaint = f": {shorten(said, 200)}" if said.strip() else ""
             return f"`{_program(stage)}` exited with {stage.status}{complaint}. If it should, add `|| true` after it"
     return None
+
+
+def is_harmless(stage: FailedStage) -> bool:
+    """Whether it only answered "no", or its reader had heard enough."""
+    return _program(stage) in _SEARCHERS or stage.status in (_ANSWERS.get(_program(stage)), _CLOSED_PIPE)
 
 
 def _program(stage: FailedStage) -> str:

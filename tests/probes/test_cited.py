@@ -18,6 +18,7 @@ def reproduces(site, new_prober):
             "quits.py": "import sys\nprint('ok')\nsys.exit('no settings were found')\n",
             "lint.py": "import sys, warnings\nwarnings.warn('old')\n"
             "print('a.py: unused')\nprint('Found 1 error')\nsys.exit(1)\n",
+            "runner.py": "print(\"ModuleNotFoundError: No module named 'not_installed_here'\")\nraise SystemExit(2)\n",
             "many.py": "for number in range(10**6):\n    print(number)\n",
             "facts.lock.json": '{"word": "hidden"}\n',
             "errors.txt": "cat: a: Permission denied\n",
@@ -106,6 +107,9 @@ def test_an_answer_or_a_recorded_error_reproduces(reproduces, command, expected)
     [
         ("python -c 'import not_installed_here'", "probes.python"),
         ("python -m not_installed_here 2>/dev/null | wc -l", "probes.python"),
+        ("python runner.py | grep -o '[0-9]* passed'", "probes.python"),
+        ("python runner.py >/dev/null; echo $?", "probes.python"),
+        ("python runner.py >/dev/null 2>&1 && echo 1", "probes.python"),
         ("not-installed-here", "PATH"),
         ("touch made && echo 1", "probes.read"),
         ("python -c \"open('facts.lock.json')\"", "probes.read"),
@@ -120,6 +124,10 @@ def test_a_lack_of_the_place_is_a_fault_that_names_the_setting(reproduces, comma
 @pytest.mark.parametrize("command", ["python audit.py", "python -c 'import shop.gone'", "cat errors.txt", "cat gone"])
 def test_a_failure_of_the_project_itself_refutes(reproduces, command):
     assert reproduces(command, "1") is False
+
+
+def test_a_filtered_failure_of_the_project_itself_refutes(reproduces):
+    assert reproduces("python lint.py | grep -o '[0-9]* passed'", "1 passed") is False
 
 
 def test_a_verifier_is_not_shown_the_output_of_a_hidden_crash(reproduces, new_prober):

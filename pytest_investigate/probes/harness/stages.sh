@@ -1,10 +1,15 @@
 # Leave a note of each program that fails, since a pipeline, a list or a substitution forgets it.
 # A note holds where the program's errors went, its status and its arguments; NOTE.said holds those errors.
+# With $_overhear, it holds the standard output instead.
 exec 198>&2
 _count=0
 _stage() {
     local _note=$_notes/stage-$BASHPID-$RANDOM-$((++_count)) _status=0 _errors
-    if [ /dev/fd/2 -ef /dev/fd/198 ]; then
+    if [ -n "${_overhear-}" ]; then
+        _errors=apart
+        { command "$@" 198>&- || echo $? >"$_note.status"; } | command tee "$_note.said" || :
+        if [ -s "$_note.status" ]; then read -r _status <"$_note.status"; fi
+    elif [ /dev/fd/2 -ef /dev/fd/198 ]; then
         _errors=shown
         command "$@" 198>&- || _status=$?
     elif [ /dev/fd/2 -ef /dev/fd/1 ] && ! [ /dev/fd/2 -ef /dev/null ]; then
