@@ -13,6 +13,7 @@ from pytest_investigate.repository.documents.reading import SUFFIXES
 #: How many words on each side make a place. Words alone count, so rewrapping or restyling changes nothing.
 _NEIGHBOURS = 2
 _SPACES = bytes(byte if chr(byte).isalnum() or byte == ord("_") or byte > 127 else ord(" ") for byte in range(256))
+_WINDOW = 200
 _BOM = b"\xef\xbb\xbf"
 
 
@@ -62,8 +63,21 @@ def births(names: Sequence[Name], history: History) -> dict[Name, Birth]:
 
 def _still_there(places: dict[Name, bytes], change: Change, history: History) -> dict[Name, bytes]:
     """The places that the document had before a change too."""
-    before = b"" if change.status == "A" else _words(history.git.content(change.old_blob) or b"")
-    return {name: place for name, place in places.items() if place in before}
+    data = b"" if change.status == "A" else history.git.content(change.old_blob) or b""
+    if len(places) * _WINDOW * 10 > len(data):
+        before = _words(data)
+        return {name: place for name, place in places.items() if place in before}
+    return {name: place for name, place in places.items() if _has_place(data, name.text.encode(), place)}
+
+
+def _has_place(data: bytes, name: bytes, place: bytes) -> bool:
+    """In a long document, looking around the name first is much faster."""
+    start = data.find(name)
+    while start >= 0:
+        if place in _words(data[max(0, start - _WINDOW) : start + len(name) + _WINDOW]):
+            return True
+        start = data.find(name, start + len(name))
+    return place in _words(data)
 
 
 def _words(data: bytes) -> bytes:

@@ -15,6 +15,8 @@ from pytest_investigate.repository.documents.anchors import LABEL, key, slug
 from pytest_investigate.repository.documents.model import Heading
 
 _HEADING = re.compile(r" {0,3}#{1,6}\s+(.*)")
+#: A changelog is long and changes often, so it would take most of the time.
+_LABELLED = ["*.rst", "*.md", *(f":(exclude,icase)*{name}*" for name in ("changelog", "changes.", "news.", "history."))]
 #: The page (empty for a Sphinx label) and the anchor's key.
 _Anchor = tuple[str, str]
 
@@ -127,7 +129,7 @@ def _removed_anchors(wanted: set[_Anchor], history: History) -> dict[_Anchor, tu
     if not wanted or not history.is_usable:
         return found
     pages = {page for page, _ in wanted}
-    paths = pathspecs(pages - {""}) + (["*.rst", "*.md"] if "" in pages else [])
+    paths = pathspecs(pages - {""}) + (_LABELLED if "" in pages else [])
     # Labels alone are few, and git picks their commits faster than we can.
     only = [] if pages - {""} else [r"-G^ *(\.\. _|\(.*\)=)"]
     with closing(history.patches(*only, history.span, "--", *paths)) as log:

@@ -76,6 +76,7 @@ class History:
         #: Git's complaint, if it could not read some part.
         self.failure = ""
         self.reached_horizon = False
+        self._patches_of: dict[tuple[Commit, tuple[str, ...]], list[Patch]] = {}
 
     @cached_property
     def horizon(self) -> str:
@@ -117,6 +118,12 @@ class History:
     def uncommitted_patches(self, paths: Sequence[str]) -> Iterator[Patch]:
         if not self.tree.commit:
             yield from self._patches(["diff-index", *_PATCH, self.head, "--", *paths])
+
+    def patches_of(self, commit: Commit, paths: tuple[str, ...]) -> list[Patch]:
+        if (commit, paths) not in self._patches_of:
+            patches = self.patches("-n1", commit.id, "--", *paths) if commit.id else self.uncommitted_patches(paths)
+            self._patches_of[commit, paths] = list(patches)
+        return self._patches_of[commit, paths]
 
     def patches_between(self, steps: Sequence[tuple[str, str]], paths: Sequence[str]) -> Iterator[Patch]:
         """For each newer and older commit, all that happened in between as patches of the newer one."""

@@ -18,6 +18,7 @@ _GO_IMPORT = re.compile(r'\s*(?:import +)?(?:[\w.]+ +)?"([\w.-]+\.\w+/[\w./-]+)"
 _PLACEHOLDER = re.compile(r"(?:^|[._/])(?i:my|your|some|foo|bar|example|x{3}|module_?name)(?![a-z]{3})|[Mm]y[a-z]+$")
 _DYNAMIC = re.compile(r"sys\.modules|__path__|sys\.meta_path|declare_namespace")
 _OPEN_NAMES = re.compile(r"globals\(\)|locals\(\)|vars\(\)|\bexec\(|lazy|sys\.modules")
+_PLAIN_BINDINGS = (("class ", "("), ("class ", ":"), ("def ", "("), ("async def ", "("), ("", " = "))
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
 
 
@@ -44,7 +45,7 @@ class Imports:
             names = ""
             if module and snippet.place == "code":
                 names = snippet.text.strip().removeprefix("...")
-            elif snippet.place == "prose":
+            elif snippet.place == "prose" or not ("import" in snippet.text or snippet.block.info.startswith("go")):
                 continue
             elif found := _FROM.match(snippet.text):
                 module, names = found[1], found[2]
@@ -127,6 +128,10 @@ class Imports:
         yield DeadImport(snippet, name, f"{module} has no {name} to import.", places, False, needs_proof)
 
     def _may_bind(self, path: str, name: str) -> bool:
+        # Parsing is slow, and most names are plainly there.
+        text = self._tree.text(path)
+        if any(f"\n{start}{name}{end}" in text for start, end in _PLAIN_BINDINGS):
+            return True
         names = self._names(path)
         if names is None or name in names:
             return True

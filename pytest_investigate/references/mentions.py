@@ -146,6 +146,7 @@ def _snippets(document: Document, block: Block) -> Iterator[Snippet]:
         spans = _RST_CODE if document.is_rst else CODE_SPAN
         for start, code, _ in _matches(spans, text, block):
             yield from (Snippet(line, part, block, "span") for line, part in enumerate(code.split("\n"), start))
-        if block.kind == "prose":
+        # Outside code, only a path or a listed class is looked for.
+        if block.kind == "prose" and ("/" in text or text.lstrip().startswith(("- ", "* ", "+ "))):
             prose = _DESTINATION.sub(blank, spans.sub(lambda found: re.sub(r"[^\n]+", "`", found[0]), text))
             yield from (Snippet(line, part, block, "prose") for line, part in enumerate(prose.split("\n"), block.start))

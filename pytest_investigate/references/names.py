@@ -16,6 +16,8 @@ _SCRIPT = re.compile(
 _IDENTIFIER = re.compile(r"(?<![\w/-])[A-Za-z_]\w{3,}+(?![/*<{-]|\.(?:py|md|js|ts|go|rs|json|toml|ya?ml|txt)\b)")
 _COMPOUND = re.compile(r"[a-z\d]_[a-z]|[a-z][A-Z][A-Za-z]|[A-Z]{2}[a-z]{2}")
 _VARIABLE = re.compile(r"(?<![\w-])[A-Z][A-Z\d]*(?:_+[A-Z\d]+)++(?![\w*{<])")
+#: Libraries and the system heed these, whether or not the project's own code does.
+_STANDARD = re.compile(r"(?:XDG|LC|LD|DYLD|SSL|AWS|OTEL|GIT|NODE|CARGO|RUST)_|\w+_PROXY|(?:NO|FORCE)_COLOR")
 _LISTED_CLASS = re.compile(r"\s*[-*+] +((?:[A-Z][a-z\d]+){2,})\s*$")
 _JS_IMPORT = re.compile(
     r"""\s*(?:import(?: type)?(?: \w+,)?|const) *\{([^{}]+)\} *(?:from +|= *require\()["'](.+?)["']"""
@@ -51,7 +53,11 @@ def names(file: str, snippet: Snippet) -> Iterator[Name]:
     if "--" in text and not _OTHER_PROGRAM.match(text) and "var(--" not in text:
         yield from (Name(file, snippet, "flag", flag) for flag in _FLAG.findall(text))
     if "_" in text:
-        yield from (Name(file, snippet, "env", variable) for variable in _VARIABLE.findall(text))
+        yield from (
+            Name(file, snippet, "env", variable)
+            for variable in _VARIABLE.findall(text)
+            if not _STANDARD.match(variable)
+        )
     if "make " in text or "just " in text or "tox " in text or "npm " in text or "yarn " in text or "bun " in text:
         for found in _SCRIPT.finditer(text):
             runner = next(runner for runner in ("npm", "make", "just", "tox") if found[runner])
@@ -59,7 +65,7 @@ def names(file: str, snippet: Snippet) -> Iterator[Name]:
     if found := _JS_IMPORT.match(text):
         for member in re.findall(r"(?:^|,)\s*(?:type )?(\w+)", found[1]):
             yield Name(file, snippet, "import", member, found[2])
-    elif snippet.place == "span":
+    elif snippet.place == "span" and "=>" not in text and "lambda " not in text:
         for word in _IDENTIFIER.findall(text):
             if _COMPOUND.search(word) or text == f"{word}()":
                 yield Name(file, snippet, "symbol", word)

@@ -39,6 +39,7 @@ class Site:
 class Sites:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
+        self._styles: dict[Site, tuple[Style, ...]] = {}
         self._found: dict[str, Site | None] = {}
 
     def of(self, path: str) -> Site | None:
@@ -63,9 +64,14 @@ class Sites:
 
     def styles(self, path: str) -> tuple[Style, ...]:
         """How a page's anchors may be spelled, its own renderer's way first. Empty if that is not known."""
-        if not (site := self.of(path)):
-            is_published = any(_DOCS_FOLDER.fullmatch(name) for name in path.split("/")[:-1])
-            return () if is_published or not path.endswith(".md") else ("github",)
+        if site := self.of(path):
+            if site not in self._styles:
+                self._styles[site] = self._styles_of(site)
+            return self._styles[site]
+        is_published = any(_DOCS_FOLDER.fullmatch(name) for name in path.split("/")[:-1])
+        return () if is_published or not path.endswith(".md") else ("github",)
+
+    def _styles_of(self, site: Site) -> tuple[Style, ...]:
         if not site.finds_sources_beside or re.search("(?i)slugify|separator *:|maintainCase", self._settings(site)):
             return ()
         own: Style = (

@@ -1,5 +1,6 @@
 """Flags, symbols and variables that the source defined when a document named them, and that no file spells today."""
 
+import dataclasses
 import itertools
 import json
 import re
@@ -8,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
+from pytest_investigate.references import survival
 from pytest_investigate.references.dating import Birth
 from pytest_investigate.references.history import Commit, History, Patch, pathspecs
 from pytest_investigate.references.names import Name
@@ -18,6 +20,7 @@ SOURCE_SUFFIXES = tuple(
     f".{suffix}"
     for suffix in re.findall(r"\w+", "py js jsx mjs cjs ts tsx mts go rs rb java kt cs c h cc cpp hpp swift php ex sh")
 )
+_SOURCES = tuple(f"*{suffix}" for suffix in SOURCE_SUFFIXES)
 #: Records of what was once written, and files that hold no names.
 _NOT_SEARCHED = re.compile(
     r"(?i)(?:^|/)(?:\.investigate|(?:changelog|changes|history|news)(?:\.txt)?$|llms[\w-]*\.txt$)"
@@ -51,7 +54,7 @@ def successor(name: str, patches: Iterable[Patch], word: str = r"[\w-]+") -> str
     found: set[str] = set()
     for removed, added in (hunk for patch in patches for hunk in patch.hunks()):
         for line in removed:
-            if parts := re.match(rf"(.*?)(?<![\w-]){re.escape(name)}(?![\w-])(.*)", line):
+            if name in line and (parts := re.match(rf"(.*?)(?<![\w-]){re.escape(name)}(?![\w-])(.*)", line)):
                 same = re.compile(rf"{re.escape(parts[1])}({word}){re.escape(parts[2])}")
                 found.update(new[1] for each in added if each not in removed and (new := same.fullmatch(each)))
     return found.pop() if len(found) == 1 else None
@@ -65,27 +68,47 @@ def _spellings(name: Name) -> set[bytes]:
     return {spelling.encode() for spelling in spellings}
 
 
+def _signs(name: Name) -> set[bytes]:
+    """The words that would show that it still works."""
+    return _spellings(name) | {name.text.replace("--no-", "--", 1).encode()}
+
+
 def _words(data: bytes) -> list[bytes]:
     return data.translate(_WORD_BYTES).split()
 
 
 def absent(names: Sequence[Name], tree: Tree) -> list[Name]:
-    """Those that nothing but documents spells: a test or an example that still uses a name shows that it works."""
+    """Those that no source file spells: a test or an example that still uses a name shows that it works."""
     packages = {_package_name(tree.text(path)) for path in tree.named("package.json") if is_product(path)}
     names = [name for name in names if name.kind != "import" or any(_is_from(name.owner, each) for each in packages)]
-    spellings = {name: _spellings(name) for name in names}
-    for name, own in spellings.items():
-        if name.text.startswith("--no-"):
-            own.add(name.text.replace("--no-", "--", 1).encode())
+    spellings = {name: _signs(name) for name in names}
     unseen = set().union(*spellings.values())
     for path in tree.files:
-        if unseen and tree.is_in_root(path) and not is_document(path) and not _NOT_SEARCHED.search(path):
-            data = tree.data(path)
-            if b"\0" not in data[:8000]:
-                words = set(_words(data))
-                unseen -= words
-                unseen.difference_update(b" ".join(words).replace(b"-", b" ").split())
+        if unseen and path.endswith(SOURCE_SUFFIXES) and _is_searched(path, tree):
+            unseen -= _all_words(tree.data(path))
     return [name for name, own in spellings.items() if own <= unseen]
+
+
+def _is_searched(path: str, tree: Tree) -> bool:
+    return tree.is_in_root(path) and not is_document(path) and not _NOT_SEARCHED.search(path)
+
+
+def _all_words(data: bytes) -> set[bytes]:
+    """With and without their hyphens."""
+    words = set(_words(data))
+    return words.union(b" ".join(words).replace(b"-", b" ").split())
+
+
+def _spelled_in_data(names: Iterable[Name], tree: Tree) -> set[Name]:
+    """Settings, scripts and recordings can be far larger than the source, so they are searched last, for few names."""
+    wanted = {name: _signs(name) for name in names}
+    unseen = set().union(*wanted.values())
+    for path in tree.files:
+        if unseen and not path.endswith(SOURCE_SUFFIXES) and _is_searched(path, tree):
+            data = tree.data(path)
+            if b"\0" not in data[:8000] and any(spelling in data for spelling in unseen):
+                unseen -= _all_words(data)
+    return {name for name, own in wanted.items() if not own <= unseen}
 
 
 def _package_name(manifest: str) -> str:
@@ -100,19 +123,31 @@ def _is_from(module: str, package: str) -> bool:
 
 
 def gone(born: Mapping[Name, Birth], history: History) -> Iterator[Gone]:
-    removals: dict[tuple[str, str], tuple[Commit | None, list[Patch]]] = {}
+    defined = {}
     for name, files in _holders(born, history):
         commit = born[name].commit
-        definition = _definition(name)
-        defining = [path for path in files if definition.search(history.text(f"{commit}:{path}"))]
-        if not defining:
+        if defining := [path for path in files if _definition(name).search(history.text(f"{commit}:{path}"))]:
+            defined[name] = defining
+    still_spelled = _spelled_in_data(defined, history.tree)
+    outcomes: dict[tuple[str, str], Gone | None] = {}
+    for name, defining in defined.items():
+        if name in still_spelled:
             continue
-        if (name.text, defining[0]) not in removals:
-            removals[name.text, defining[0]] = _removal(name, commit, defining, history)
-        removal, patches = removals[name.text, defining[0]]
-        if not _is_now_derived(name, patches):
-            message = f"The source no longer has {_NOUNS[name.kind]}{name.text}."
-            yield Gone(name, message, removal, _successor(name, patches))
+        same = name.text, defining[0]
+        if same not in outcomes:
+            outcomes[same] = _outcome(name, born[name], defining, history)
+        if outcome := outcomes[same]:
+            yield dataclasses.replace(outcome, name=name)
+
+
+def _outcome(name: Name, birth: Birth, defining: list[str], history: History) -> Gone | None:
+    sources = (path for path in history.tree.files if path.endswith(SOURCE_SUFFIXES) and is_product(path))
+    if name.kind == "flag" and survival.is_declared(name.text, map(history.tree.text, sources)):
+        return None
+    commit, patches = _removal(name, birth.commit, defining, history)
+    if survival.is_now_derived(name, patches) or (commit and survival.moved_out(name, commit, patches, history.tree)):
+        return None
+    return Gone(name, f"The source no longer has {_NOUNS[name.kind]}{name.text}.", commit, _successor(name, patches))
 
 
 def _definition(name: Name) -> re.Pattern[str]:
@@ -176,28 +211,11 @@ def _removal(name: Name, birth: str, files: list[str], history: History) -> tupl
         if last is None:
             break
         commit = last.commit
-        everything = history.patches("-n1", commit.id, "--", *_SOURCES) if commit.id else None
-        patches = [each for each in everything or history.uncommitted_patches(_SOURCES) if is_product(each.path)]
+        patches = [each for each in history.patches_of(commit, _SOURCES) if is_product(each.path)]
         # The definition may only have moved to another file.
-        moved = [each for each in patches if not spellings.isdisjoint(_words(each.lines(b"+")))]
+        touched = (each for each in patches if any(spelling in each.body for spelling in spellings))
+        moved = [each for each in touched if not spellings.isdisjoint(_words(each.lines(b"+")))]
         if not moved or not commit.id:
             break
         files, since = [each.path for each in moved], f"{commit.id}..{history.head}"
     return commit, patches
-
-
-_SOURCES = [f"*{suffix}" for suffix in SOURCE_SUFFIXES]
-
-
-def _is_now_derived(name: Name, patches: list[Patch]) -> bool:
-    """Whether the commit declared it in a way that a library builds the name from, such as a field or a prefix."""
-    parts = re.findall(r"[a-z\d]+", name.text.lower().removeprefix("--no-"))
-    if name.kind == "flag":
-        stem = "[-_]?".join(parts)
-        pattern = rf"""(?im)^\s*(?:pub |def \w+\(.*)?{stem}\??:|["']{stem}["'] *[,:)]"""
-    elif name.kind == "env" and len(parts) > 2:
-        pattern = rf"(?i)\b{'[-_.]?'.join(parts[1:])}\b|env_?prefix"
-    else:
-        return False
-    added, removed = (b"\n".join(patch.lines(sign) for patch in patches) for sign in (b"+", b"-"))
-    return len(re.findall(pattern.encode(), added)) > len(re.findall(pattern.encode(), removed))

@@ -1,7 +1,10 @@
 """The blocks of a reStructuredText document. No directive is run, so none can read a file or be unknown."""
 
+import copy
+import itertools
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 from docutils import frontend, nodes, utils
@@ -16,6 +19,7 @@ _FOOTNOTE = re.compile(r"\s*\.\. +\[[^\]\s]+\]\s")
 _SWITCH = re.compile(r"\s*\.\.\s+investigate: ?(ignore|off|on)\b")
 _ITEM = re.compile(r"(?:[-*+•]|\(?(?:\d+|#)[.)])(?: |$)")
 _ADORNMENT = re.compile(r"([!-/:-@\[-`{-~])\1+\s*$")
+_UNDERLINE = re.compile(r"([!-/:-@\[-`{-~])\1*\s*$")
 _GRID_BORDER = re.compile(r"\+[-=][-=+]+\+\s*$")
 _SIMPLE_BORDER = re.compile(r"=+(?: +=+)+\s*$")
 #: Directives whose body is not reStructuredText.
@@ -51,7 +55,8 @@ def parse(lines: list[str]) -> Parsed:
 
 
 def _tree(lines: list[str]) -> nodes.document:
-    settings = frontend.get_default_settings(Parser)
+    lines = list(_with_structure(lines))
+    settings = copy.copy(_default_settings())
     settings.report_level = settings.halt_level = 5
     settings.raw_enabled = settings.file_insertion_enabled = False
     settings.line_length_limit = max(map(len, lines)) * settings.tab_width + 1
@@ -60,6 +65,23 @@ def _tree(lines: list[str]) -> nodes.document:
     text = re.sub("[\v\f\x1c-\x1e\x85\u2028\u2029]", " ", "\n".join(map(_without_directive, lines)))
     Parser(inliner=_NoInlineMarkup()).parse(text, tree)
     return tree
+
+
+@cache
+def _default_settings() -> Any:
+    return frontend.get_default_settings(Parser)
+
+
+def _with_structure(lines: list[str]) -> Iterator[str]:
+    """The lines, blank in each outermost block that can hold no title and no literal block, since docutils is slow."""
+    starts = [index for index in range(1, len(lines)) if lines[index][:1].strip() and not lines[index - 1].strip()]
+    is_announced = False
+    for start, stop in itertools.pairwise([0, *starts, len(lines)]):
+        block = lines[start:stop]
+        has_literal = any(line.rstrip().endswith("::") and not DIRECTIVE.match(line) for line in block)
+        is_needed = is_announced or has_literal or any(map(_UNDERLINE.match, block))
+        yield from block if is_needed else ("" for _ in block)
+        is_announced = "".join(block).rstrip().endswith("::")
 
 
 def _without_directive(line: str) -> str:
