@@ -14,7 +14,7 @@ from pytest_investigate.footprint.earlier import EarlierText
 from pytest_investigate.repository.definitions import bound_to
 from pytest_investigate.repository.places import Excerpt
 from pytest_investigate.repository.source import Source
-from pytest_investigate.repository.syntax.hashing import hashes, span
+from pytest_investigate.repository.syntax.hashing import hashes, hashes_with_twins, span
 from pytest_investigate.repository.tree import Repository
 
 
@@ -215,7 +215,8 @@ def _look_for_code(source: Source, code: Code, *, related: bool) -> Whereabouts 
     if not (outline := source.outline) or not (unit := outline.by_name.get(code.name)):
         return None
     through = outline.by_name.get(code.through) if code.through else None
-    syntax, text = hashes(outline, unit, code.extent, code.view, through)
+    hashed = hashes if code.moves == "freely" else hashes_with_twins
+    syntax, text = hashed(outline, unit, code.extent, code.view, through)
     unchanged = syntax == code.syntax or text == code.text
     return (
         Whereabouts(unchanged, source, span(unit, through), digest=syntax) if unchanged or not whole_stranger else None

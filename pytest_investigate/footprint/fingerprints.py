@@ -12,7 +12,7 @@ from pytest_investigate.core.verdict import Level
 from pytest_investigate.footprint import copies
 from pytest_investigate.repository.places import Excerpt
 from pytest_investigate.repository.source import Source
-from pytest_investigate.repository.syntax.hashing import hashes, span
+from pytest_investigate.repository.syntax.hashing import hashes_with_twins, span
 from pytest_investigate.repository.syntax.outline import Unit
 from pytest_investigate.repository.tree import Repository
 
@@ -62,7 +62,7 @@ def of_unit(
 ) -> Code:
     assert source.outline
     extent = extent if unit.members or extent == "names" else "whole"
-    syntax, text = hashes(source.outline, unit, extent, view, through)
+    syntax, text = hashes_with_twins(source.outline, unit, extent, view, through)
     return Code(
         path=source.path,
         name=unit.name,
@@ -194,11 +194,11 @@ def _of_content(repository: Repository, claim: Claim, source: Source, lines: Lin
 
 
 def _ends(source: Source, lines: Lines) -> tuple[str, str] | None:
-    return source.data.ends(lines) if not source.is_minified and source.data else None
+    return source.data.ends(lines) if source.data else None
 
 
 def _place(source: Source, number: int) -> str:
-    address = source.data.address_at(number) if not source.is_minified and source.data else ""
+    address = source.data.address_at(number) if source.data else ""
     return digest(address) if address else source.layout.place(number)
 
 
@@ -222,7 +222,7 @@ def anchor(cited: str, excerpt: Excerpt) -> Anchor:
         text=source.words_digest(filled),
         names=tuple(dict.fromkeys(names)),
         offset=filled[0] - start,
-        around=source.around((filled[0], filled[-1])) if source.language else (),
+        around=source.around((filled[0], filled[-1])) if names else (),
     )
 
 

@@ -1,5 +1,6 @@
 """Following a cited place to where its lines are today."""
 
+import operator
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
@@ -41,12 +42,11 @@ class Follower:
                 yield source
 
     def _lines(self, anchor: Anchor, source: Source, neighbours: list[Located]) -> Lines | None:
-        if source.is_minified and anchor.lines and not anchor.names:
-            return anchor.lines if anchor.lines[1] <= len(source.lines) else None
-        if anchor.names and source.data:
-            return self._in_data(anchor, source)
+        if anchor.names and not source.language:
+            return self._in_data(anchor, source) if source.data else None
         # Format 1 has lines of text in languages that have a grammar now.
-        if source.outline and (anchor.names or not any(isinstance(each, Text | Data) for each in neighbours)):
+        is_code = anchor.names or not any(isinstance(each, Text | Data) for each in neighbours)
+        if is_code and source.outline:
             return self._in_code(anchor, source, source.outline, neighbours)
         return self._in_text(anchor, source, neighbours)
 
@@ -57,7 +57,7 @@ class Follower:
         assert source.data
         assert anchor.lines
         if not (values := source.data.lines(anchor.names[0], anchor.names[-1])):
-            shifted = self._shifted(anchor, source)
+            shifted = self._shifted(anchor, source) or _between_neighbours(anchor, source)
             return shifted if shifted and is_same_record(anchor.names[0], source.data.address_at(shifted[0])) else None
         start = max(1, values[0] + anchor.offset)
         if same := [lines for lines in _same(anchor, source) if lines[0] == start]:
@@ -80,32 +80,59 @@ class Follower:
         return min(_same(anchor, source), key=lambda lines: abs(lines[0] - (anchor.lines or (0,))[0]), default=None)
 
     def _in_code(self, anchor: Anchor, source: Source, outline: Outline, neighbours: list[Located]) -> Lines | None:
-        same = _same(anchor, source)
+        assert anchor.lines
         units = [outline.by_name[name] for name in anchor.names if name in outline.by_name]
         if not units:
-            if source.path != anchor.path:
-                return same[0] if len(same) == 1 else None
-            shifted = self._shifted(anchor, source)  # Git can tell whether the function was renamed.
-            return shifted if shifted in same else None
-        inside = sorted(
-            (not _has_its_neighbours(anchor, source, lines), abs(lines[0] - home.lines[0] - anchor.offset), lines)
-            for lines in same
-            for home in outline.namesakes(units[0])
-            if home.documented_lines[0] <= lines[0] <= home.lines[1]
-        )
+            return self._renamed(anchor, source)
+        twins = [[each for each in outline.namesakes(unit) if each.name == unit.name] for unit in units]
+        # Where the lines would begin if nothing above them in their function had changed.
+        starts = [each.lines[0] + anchor.offset for each in twins[0]]
+
+        def distance(number: int) -> tuple[int, int]:
+            return min(abs(number - start) for start in starts), abs(number - (anchor.lines or (0,))[0])
+
+        home = min(each[0].documented_lines[0] for each in twins), max(each[-1].lines[1] for each in twins)
+        same = [
+            lines
+            for lines in _same(anchor, source)
+            if any(each.documented_lines[0] <= lines[0] <= each.lines[1] for each in outline.namesakes(units[0]))
+        ]
         codes = [each for each in neighbours if isinstance(each, Code) and each.name in anchor.names]
-        if inside and (not inside[0][0] or all(self._finder.find(each).unchanged for each in codes)):
-            return inside[0][2]
-        # The cited lines were edited or reformatted, and any that are the same may be others.
-        ends = [[each for each in outline.namesakes(unit) if each.name == unit.name] for unit in units]
-        home = min(each[0].documented_lines[0] for each in ends), max(each[-1].lines[1] for each in ends)
-        if _was_whole(anchor, codes):
-            return min(each[-1].lines[0] for each in ends), home[1]
+        if same and all(self._finder.find(each).unchanged for each in codes):
+            return min(same, key=lambda lines: (anchor.around != source.around(lines), distance(lines[0])))
+        # The cited lines may have been edited or reformatted, and then any that are the same are others.
+        if not same and _was_whole(anchor, codes):
+            return min(each[-1].lines[0] for each in twins), home[1]
         shifted = self._shifted(anchor, source) if source.path == anchor.path else None
-        if shifted and home[0] <= shifted[0] <= home[1]:
+        if shifted and home[0] <= shifted[0] <= home[1] and (shifted in same or len(same) != 1):
             return shifted
-        expected = ends[0][-1].lines[0] + anchor.offset
-        return _between_neighbours(anchor, source, home, expected, inside[0][2] if inside else None)
+        filled = source.filled(home)
+        passages = [(filled[index], filled[min(index + anchor.size, len(filled)) - 1]) for index in range(len(filled))]
+
+        def likelihood(lines: Lines) -> tuple[int, ...]:
+            is_between = _neighbours(anchor, source, lines) == 2
+            signs = _neighbours(anchor, source, lines) + (source.line_digest(lines[0]) == anchor.first)
+            signs += anchor.size > 1 and anchor.around[1:2] == (source.line_digest(lines[1]),)
+            return is_between and lines[0] in starts, signs, lines in same, *(-each for each in distance(lines[0]))
+
+        best = max(passages, key=likelihood)
+        return best if best in same else _to_its_last_line(anchor, source, best, home[1])
+
+    def _renamed(self, anchor: Anchor, source: Source) -> Lines | None:
+        """What held the lines is gone under that name. Git, or the lines around them, can tell if it was renamed."""
+        same = _same(anchor, source)
+        if source.path != anchor.path:
+            return same[0] if len(same) == 1 else None
+        if (shifted := self._shifted(anchor, source)) in same:
+            return shifted
+        return _between_neighbours(anchor, source)
+
+
+def _between_neighbours(anchor: Anchor, source: Source) -> Lines | None:
+    """The only lines that stand between the same two as the cited ones did."""
+    passages = source.passages(anchor.around[0], anchor.size + 1) if anchor.around else []
+    found = [(each[1], each[-1]) for each in passages if _neighbours(anchor, source, (each[1], each[-1])) == 2]
+    return found[0] if len(found) == 1 and _is_worded(source, found[0]) else None
 
 
 def _same(anchor: Anchor, source: Source) -> list[Lines]:
@@ -114,8 +141,16 @@ def _same(anchor: Anchor, source: Source) -> list[Lines]:
     return [(numbers[0], numbers[-1]) for numbers in passages if source.words_digest(numbers) == anchor.text]
 
 
-def _has_its_neighbours(anchor: Anchor, source: Source, lines: Lines) -> bool:
-    return anchor.around in ((), source.around(lines))
+def _neighbours(anchor: Anchor, source: Source, lines: Lines) -> int:
+    """How many of the line above and the line below are those that the cited lines had."""
+    return sum(map(operator.eq, anchor.around[::2], source.around(lines)[::2]))
+
+
+def _is_worded(source: Source, lines: Lines) -> bool:
+    """Whether a line that touches these has a word in it. Braces around them say nothing."""
+    return any(
+        map(str.isalpha, "".join(source.lines[max(lines[0] - 2, 0) : lines[0] - 1] + source.lines[lines[1] :][:1]))
+    )
 
 
 def _was_whole(anchor: Anchor, codes: list[Code]) -> bool:
@@ -125,20 +160,9 @@ def _was_whole(anchor: Anchor, codes: list[Code]) -> bool:
     return anchor.lines == (min(each.lines[0] for each in codes), max(each.lines[1] for each in codes))
 
 
-def _between_neighbours(anchor: Anchor, source: Source, home: Lines, expected: int, same: Lines | None) -> Lines:
-    """Lines in ``home``, going by those at and around the ends of the cited ones, or else by where they were."""
-    filled = source.filled(home)
-    above, last, below = anchor.around or ("", "", "")
-
-    def evidence(index: int) -> tuple[int, int]:
-        stop = filled[min(index + anchor.size, len(filled)) - 1]
-        found = source.around((filled[index], stop))
-        signs = [source.line_digest(filled[index]) == anchor.first, found[0] == above, found[2] == below]
-        return sum(signs) + (anchor.size > 1 and found[1] == last), -abs(filled[index] - expected)
-
-    index = max(range(len(filled)), key=evidence)
-    if same and evidence(index)[0] < 2:
-        return same
-    end = filled[min(index + anchor.size, len(filled)) - 1]
-    ends = [number for number in filled[index + 1 :] if anchor.size > 1 and source.line_digest(number) == last]
-    return filled[index], min(ends, key=lambda number: abs(number - end), default=end)
+def _to_its_last_line(anchor: Anchor, source: Source, lines: Lines, limit: int) -> Lines:
+    """A range takes in what was inserted between its ends."""
+    if anchor.size < 2 or not anchor.around:
+        return lines
+    ends = [number for number in source.filled((lines[0] + 1, limit)) if source.line_digest(number) == anchor.around[1]]
+    return lines[0], min(ends, key=lambda number: abs(number - lines[1]), default=lines[1])

@@ -64,10 +64,11 @@ class Source:
 
     @cached_property
     def is_minified(self) -> bool:
-        """Whether most of it is on lines so long that parsing them would take seconds and tell nothing."""
-        if len(self.text) <= _MINIFIED_LINE:
+        """Whether it is code, and mostly on lines so long that parsing them would take seconds and tell nothing."""
+        if not self.language or len(self.text) <= _MINIFIED_LINE:
             return False
-        return sum(len(line) for line in self.lines if len(line) > _MINIFIED_LINE) > len(self.text) / 2
+        long = "".join(line for line in self.lines if len(line) > _MINIFIED_LINE)
+        return len(long) > len(self.text) / 2 and sum(map(long.count, "(,;")) > len(long) / 100
 
     @cached_property
     def data(self) -> Document | None:

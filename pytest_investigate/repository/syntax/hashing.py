@@ -7,6 +7,9 @@ from pytest_investigate.core.text import digest
 from pytest_investigate.repository.syntax.outline import Outline, Unit
 from pytest_investigate.repository.syntax.tokens import Token, Tokenizer
 
+#: In these, a bare name can mean a member of the class.
+_IMPLICIT_SELF = frozenset({"java", "c", "csharp", "kotlin", "swift", "ruby", "scala", "dart", "solidity", "elixir"})
+
 
 def run_of(first: Unit, last: Unit) -> list[Unit]:
     """The statements from ``first`` to ``last``; none if they are no longer neighbours in that order."""
@@ -42,19 +45,33 @@ def hashes(outline: Outline, unit: Unit, extent: Extent, view: View, through: Un
         tokens = [token for each in units for token in _tokens(tokenizer, each, extent)]
         texts = [each.access for each in units if each.access]
         texts += [node.text() for each in units for node in [*each.comments, *each.nodes]]
-        for container in _containers(unit):
+        for container in list(_homes(unit))[:-1]:
             # A class's comments describe the class, not this member.
             tokens += _header(Tokenizer(outline.family, "code+types"), container)
             whole, body = container.nodes[-1].text(), container.body.text() if container.body else ""
             texts += [node.text() for node in container.nodes[:-1]]
             texts.append(whole.replace(body, "") or whole.partition("\n")[0])
+        for governor in (each for home in _homes(unit) for each in home.governors):
+            tokens += _tokens(Tokenizer(outline.family, "code+types"), governor, "whole")
+            texts += [node.text() for node in governor.nodes]
         bindings = _bindings(outline, unit, tokens)
         outline.digests[key] = digest(*(token.text for token in tokens), *bindings), digest(*texts, *bindings)
     return outline.digests[key]
 
 
-def _containers(unit: Unit) -> Iterator[Unit]:
-    while unit.parent and unit.parent.parent:
+def hashes_with_twins(
+    outline: Outline, unit: Unit, extent: Extent, view: View, through: Unit | None = None
+) -> tuple[str, str]:
+    """The same for each of the units that share a name in several ``impl`` blocks, extensions or branches."""
+    twins = {each.parent: each for each in outline.namesakes(unit) if each.name == unit.name}
+    if through or len(twins) < 2:
+        return hashes(outline, unit, extent, view, through)
+    syntax, text = zip(*(hashes(outline, each, extent, view) for each in twins.values()), strict=True)
+    return digest(*syntax), digest(*text)
+
+
+def _homes(unit: Unit) -> Iterator[Unit]:
+    while unit.parent:
         unit = unit.parent
         yield unit
 
@@ -90,7 +107,7 @@ def _bindings(outline: Outline, unit: Unit, tokens: list[Token]) -> list[str]:
     """Where each name comes from, so that a swapped import or a new shadowing definition is a change."""
     found = {*outline.directives, *(str(each[:]) for each, _ in outline.imports.get("*", ()))}
     for text, role in set(tokens):
-        may_be_member = role == "member" or (role and outline.family in ("java", "c"))
+        may_be_member = role == "member" or (role and outline.family in _IMPLICIT_SELF)
         if may_be_member and unit.parent and unit.parent.is_class and text in unit.parent.scope:
             found.add(f"{text} is a member")
         if role != "name":

@@ -11,9 +11,17 @@ from itertools import islice
 from ast_grep_py import SgNode, SgRoot
 
 from pytest_investigate.core.footprint import Extent, Lines
-from pytest_investigate.repository.syntax import names
+from pytest_investigate.repository.syntax import declarations, names
+from pytest_investigate.repository.syntax.grammars import GRAMMARS, Grammar
 from pytest_investigate.repository.syntax.languages import Language
-from pytest_investigate.repository.syntax.tokens import DIRECTIVE, Tokenizer, is_comment, is_docstring, names_inside
+from pytest_investigate.repository.syntax.tokens import (
+    DIRECTIVE,
+    Tokenizer,
+    is_comment,
+    is_docstring,
+    is_name,
+    names_inside,
+)
 
 _CLASSES = frozenset(
     {"class_definition", "class_declaration", "abstract_class_declaration", "interface_declaration"}
@@ -49,8 +57,12 @@ class Unit:
     is_class: bool = False
     is_function: bool = False
     is_import: bool = False
-    #: In C++, the `public` or `private` that it stands under.
+    #: The `private` or, in Swift, the `#if` that it stands under.
     access: str = ""
+    #: Whether it runs without being named, as a constructor does.
+    is_implicit: bool = False
+    #: The members that bear on all the others, as Ruby's `before_action` does.
+    governors: "list[Unit]" = field(default_factory=list)
 
     @property
     def documented_lines(self) -> Lines:
@@ -75,7 +87,9 @@ class Unit:
         return [
             member
             for member in self.members
-            if member.is_statement or any(name == own or _IMPLICIT.fullmatch(name) for name in member.binds)
+            if member.is_statement
+            or member.is_implicit
+            or any(name == own or _IMPLICIT.fullmatch(name) for name in member.binds)
         ]
 
 
@@ -88,6 +102,7 @@ class Outline:
     def __init__(self, text: str, language: Language) -> None:
         self.family = language.family
         self._grammar = language.grammar
+        self._table = GRAMMARS.get(language.family)
         root = SgRoot(text, language.grammar).root()
         self.top = Unit([root], None, (1, max(1, len(text.removesuffix("\n").split("\n")))), body=root)
         self.imports: dict[str, list[tuple[names.Import, Unit]]] = defaultdict(list)
@@ -103,54 +118,64 @@ class Outline:
         assert container.body
         pending: list[SgNode] = []
         comments: list[SgNode] = []
-        children = container.body.named_children()
+        table = self._table
+        children = list(declarations.siblings(container.body, table)) if table else container.body.named_children()
         if container.body.kind() in _CONDITIONALS and container.body.kind() != "preproc_else":
             children = children[1:]  # The condition.
-        if self.family == "python" and container.is_class:  # Its first comments lie outside the block.
+        if self.family in ("python", "ruby") and container.is_class:  # Its first comments lie outside the block.
             comments = [child for child in names.unwrap(container.nodes[-1]).children() if is_comment(child)]
         access = ""
         for node in children:
             access = node.text() if node.kind() == "access_specifier" else access
             previous = container.members[-1] if container.members else None
-            if is_comment(node):
+            if table and (section := declarations.section(node, self.family, access)) is not None:
+                access = section
+            elif table and previous and node.kind() in table.suffixes:
+                previous.nodes.insert(-1, node)  # The last node is the one that says what a unit is.
+                previous.lines = (previous.lines[0], line_span(node)[1])
+            elif is_comment(node):
                 trailing = previous and not pending and line_span(node)[0] == previous.lines[1]
                 (previous.comments if previous and trailing else comments).append(node)
-                if container is self.top and not previous and DIRECTIVE.match(node.text()):
+                if (
+                    container is self.top
+                    and not previous
+                    and (table.directives if table else DIRECTIVE).match(node.text())
+                ):
                     self.directives.append(node.text().strip())
-            elif node.kind() in _PREFIXES:
+            elif node.kind() in _PREFIXES or (table and self._is_prefix(node, table)):
                 pending.append(node)
             elif node.kind() not in ("empty_statement", "line_continuation", "access_specifier"):
                 lines = (line_span((pending or [node])[0])[0], line_span(node)[1])
                 self._add(Unit([*pending, node], container, lines, comments=comments, access=access), prefix)
                 pending, comments = [], []
+        if pending and table:
+            self._add(Unit(pending, container, (line_span(pending[0])[0], line_span(pending[-1])[1])), prefix)
         if comments:
             lines = (line_span(comments[0])[0], line_span(comments[-1])[1])
             self._add(Unit(comments, container, lines), prefix)
+
+    def _is_prefix(self, node: SgNode, table: Grammar) -> bool:
+        """An annotation that the grammar left beside its definition."""
+        if not table.prefixes.match(node.text()) or table.imports.match(node.text()):
+            return False
+        return self.family == "elixir" or not declarations.defined(node, self.family)
 
     def _add(self, unit: Unit, prefix: str) -> None:
         assert unit.parent
         node = unit.nodes[-1]
         inner = names.unwrap(node)
         kind = inner.kind()
-        imports = list(names.imported(node, self.family))
+        imports = self._classify_by_table(unit, self._table) if self._table else self._classify(unit)
         for each in imports:
             self.imports[each.name].append((each, unit))
-        unit.binds = names.defined(node)
-        unit.is_import = bool(imports) and set(unit.binds) <= {each.name for each in imports if self.family == "js"}
-        unit.is_function = kind in names.FUNCTIONS or (
-            self.family == "js" and bool(unit.binds) and _is_assigned_function(inner)
-        )
         if kind in _CONDITIONALS:
             unit.body = inner
-        elif (kind in _CLASSES and self._grammar != "c") or kind in _NAMESPACES:
-            unit.body = body if (body := inner.field("body")) and body.kind() not in names.FUNCTIONS else None
-            unit.is_class = kind in _CLASSES and unit.body is not None
         own = unit.binds[0] if unit.binds else self._label(unit)
         unit.name = prefix + own
         if unit.parent is self.top and (kind == "inner_attribute_item" or _PROLOGUE.fullmatch(node.text())):
             self.directives.append(" ".join(re.findall(r"\w+", node.text())))
         unit.parent.members.append(unit)
-        for name in dict.fromkeys([own, *unit.binds, *names.mutated(node)]):
+        for name in dict.fromkeys([own, *unit.binds, *(declarations.mutated if self._table else names.mutated)(node)]):
             unit.parent.scope[name].append(unit)
         for name in [own, *unit.binds]:
             self.by_name.setdefault(prefix + name, unit)
@@ -159,11 +184,45 @@ class Outline:
         if unit.body:
             self._fill(unit, unit.name + "." if unit.binds else prefix)
 
+    def _classify(self, unit: Unit) -> list[names.Import]:
+        node = unit.nodes[-1]
+        inner = names.unwrap(node)
+        kind = inner.kind()
+        imports = list(names.imported(node, self.family))
+        unit.binds = names.defined(node)
+        unit.is_import = bool(imports) and set(unit.binds) <= {each.name for each in imports if self.family == "js"}
+        unit.is_function = kind in names.FUNCTIONS or (
+            self.family == "js" and bool(unit.binds) and _is_assigned_function(inner)
+        )
+        if (kind in _CLASSES and self._grammar != "c") or kind in _NAMESPACES:
+            unit.body = body if (body := inner.field("body")) and body.kind() not in names.FUNCTIONS else None
+            unit.is_class = kind in _CLASSES and unit.body is not None
+        return imports
+
+    def _classify_by_table(self, unit: Unit, table: Grammar) -> list[names.Import]:
+        assert unit.parent
+        node = unit.nodes[-1]
+        kind = declarations.kind_of(node, self.family)
+        imports = list(declarations.imported(node, self.family))
+        unit.is_import = bool(imports)
+        unit.binds = [] if imports else declarations.defined(node, self.family)
+        unit.is_function = kind in table.functions
+        unit.is_implicit = not table.implicit.isdisjoint(unit.binds)
+        if kind in table.classes or kind in table.namespaces:
+            unit.body = declarations.body_of(node)
+            unit.is_class = kind in table.classes and unit.body is not None
+        # What the grammar could not read may be part of any neighbour.
+        if kind == "ERROR" or (not imports and not unit.body and table.governs.match(node.text())):
+            unit.parent.governors.append(unit)
+        return imports
+
     def _label(self, unit: Unit) -> str:
         """A name for a statement that defines none: its first words."""
         node = unit.nodes[-1]
         if is_comment(node) or (self.family == "python" and is_docstring(node)):
             return "(comment)"
+        if self.family == "css":
+            return "(" + " ".join(re.findall(r"[\w-]+", node.text().partition("{")[0])[:12]) + ")"
         tokens = Tokenizer(self.family, "code+types").tokens(node)
         words = (word for token in tokens if token.text[:1] != "(" for word in re.findall(r"\w+", token.text))
         return f"({' '.join(islice(words, 2 if unit.body else 5))})"
@@ -221,6 +280,7 @@ class Outline:
         """Each identifier of ``unit`` on these lines, after what it is a member of: "" for nothing."""
         stack = list(reversed(unit.nodes))
         previous = ["", ""]
+        dots = self._table.dots if self._table else {".", "?.", "::", "->" if self.family == "c" else "."}
         while stack:
             node = stack.pop()
             start, end = line_span(node)
@@ -230,9 +290,8 @@ class Outline:
                 stack += reversed(children)
                 continue
             text = node.text()
-            if start >= lines[0] and "identifier" in node.kind():
-                dotted = previous[1] in (".", "?.", "::") or (previous[1] == "->" and self.family == "c")
-                yield previous[0] or "?" if dotted else "", text.lstrip("#")
+            if start >= lines[0] and is_name(node.kind(), self.family):
+                yield previous[0] or "?" if previous[1] in dots else "", text.lstrip("#")
             elif start >= lines[0]:
                 yield from (("", name) for name in names_inside(node, self.family))
             previous = [previous[1], text]
@@ -248,9 +307,9 @@ class Outline:
     @cached_property
     def _comments(self) -> dict[int, list[str]]:
         """The parts of each line that are comment or docstring."""
-        kinds = {"rust": ["line_comment", "block_comment"], "java": ["line_comment", "block_comment"]}
+        kinds = ["line_comment", "block_comment"] if self.family in ("rust", "java") else ["comment"]
         root = self.top.nodes[0]
-        nodes = [node for kind in kinds.get(self.family, ["comment"]) for node in root.find_all(kind=kind)]
+        nodes = [node for kind in (self._table.comments if self._table else kinds) for node in root.find_all(kind=kind)]
         if self.family == "python":
             nodes += [node for node in root.find_all(kind="expression_statement") if is_docstring(node)]
         parts = defaultdict(list)

@@ -8,6 +8,7 @@ from ast_grep_py import SgNode
 
 from pytest_investigate.core.footprint import View
 from pytest_investigate.core.text import squeeze
+from pytest_investigate.repository.syntax.grammars import GRAMMARS, Grammar
 
 #: Comments that compilers obey.
 DIRECTIVE = re.compile(r"//go:|// ?\+build|//export |/// ?<reference|/\*\*? ?@jsx|(?s:.*)#cgo ")
@@ -26,6 +27,11 @@ _ALIASES = {"expression_list": "tuple", "pattern_list": "tuple_pattern"}
 _BRACKETED = frozenset({"tuple", "tuple_pattern", "import_from_statement", "with_clause", "formal_parameters"})
 _INERT_DECORATORS = re.compile(r"@(?:staticmethod|classmethod|property|(?:\w+\.)?(?:overload|abstractmethod))")
 _ANNOTATED = frozenset({"function_definition", "typed_parameter", "typed_default_parameter", "assignment"})
+#: In the later grammars, nodes in which white space counts.
+_VERBATIM = re.compile(
+    r"string(?!_type)|heredoc|nowdoc|regex|sigil|char|quasiquote|template_expr|symbol|subshell$|^word$"
+)
+_PLAIN_STRING = re.compile(r"""(["'])([^"'\\$#`{!]*)\1""")
 _CLOSERS = frozenset(")]}>")
 
 
@@ -36,7 +42,11 @@ class Token(NamedTuple):
 
 
 def is_comment(node: SgNode) -> bool:
-    return node.kind().endswith("comment")
+    return node.kind().endswith(("comment", "haddock"))
+
+
+def is_name(kind: str, family: str) -> bool:
+    return "identifier" in kind or (family in GRAMMARS and kind in GRAMMARS[family].identifiers)
 
 
 def is_docstring(node: SgNode) -> bool:
@@ -58,6 +68,8 @@ class Tokenizer:
         self._docs = "docs" in view
         self._types = "types" in view or family != "python"
         self._python = family == "python"
+        self._grammar = GRAMMARS.get(family)
+        self._dots = self._grammar.dots if self._grammar else {".", "?.", "->"} if family == "c" else {".", "?."}
 
     def tokens(self, node: SgNode, skip: SgNode | None = None) -> Iterator[Token]:
         """``skip`` is left out, with all that it holds."""
@@ -72,11 +84,12 @@ class Tokenizer:
                 if not (skipped and kind == skipped[0] and item.range().start.index == skipped[1]):
                     stack += reversed(self._expand(item, kind))
                 continue
-            follows_dot = previous in (".", "?.") or (previous == "->" and self._family == "c")
-            yield Token(item.text, "member") if item.role and follows_dot else item
+            yield Token(item.text, "member") if item.role and previous in self._dots else item
             previous = item.text
 
     def _expand(self, node: SgNode, kind: str) -> list[SgNode | Token]:
+        if self._grammar:
+            return self._expand_by_table(node, kind, self._grammar)
         if kind.endswith("comment") or (self._python and is_docstring(node)):
             text = node.text()
             counts = self._docs or DIRECTIVE.match(text)
@@ -111,6 +124,24 @@ class Tokenizer:
         if kind in ("formal_parameters", "required_parameter") and self._family == "js":
             return list(children)  # `x => x` is `(x) => x`.
         return [Token("(" + _ALIASES.get(kind, kind)), *children, Token(")")]
+
+    def _expand_by_table(self, node: SgNode, kind: str, grammar: Grammar) -> list[SgNode | Token]:
+        text = node.text()
+        if is_comment(node) or (kind == "unary_operator" and grammar.docstrings.match(text)):
+            return [Token(squeeze(text))] if self._docs or grammar.directives.match(text) else []
+        if grammar.either_quote and (plain := _PLAIN_STRING.fullmatch(text)):
+            return [Token('"' + plain[2])]
+        if not (children := node.children()):
+            return [
+                Token(text.strip() if kind == "preproc_arg" else text, "name" if is_name(kind, self._family) else "")
+            ]
+        if kind == "ERROR" or _VERBATIM.search(kind):
+            return [Token(text), *children]
+        # Some grammars give no node to an operator or a number.
+        is_covered = _ink(text) == sum(_ink(each.text()) for each in children)
+        if self._family not in ("bash", "haskell"):
+            children = self._significant("", children)
+        return [Token(f"({kind}"), *children, Token(")" if is_covered else _uncovered(node))]
 
     def _leaf(self, node: SgNode, kind: str) -> list[SgNode | Token]:
         text = node.text()
@@ -160,6 +191,19 @@ class Tokenizer:
                         content = content.replace("{{", "{").replace("}}", "}")
                     text += content.replace("\\", "\\\\") if "r" in prefix else _unquoted(content)
         return [*tokens, Token(text)]
+
+
+def _ink(text: str) -> int:
+    return sum(map(len, text.split()))
+
+
+def _uncovered(node: SgNode) -> str:
+    """The text between a node's children."""
+    rest, gaps = node.text(), []
+    for child in node.children():
+        gap, _, rest = rest.partition(child.text()) if child.text() else ("", "", rest)
+        gaps.append(gap.strip())
+    return "\0".join([*gaps, rest.strip()])
 
 
 def _unquoted(content: str) -> str:
