@@ -28,6 +28,6 @@ def _encoding(data: bytes) -> str:
     # With no mark, UTF-16 shows by the NUL in every other byte of what is mostly ASCII.
     head = data[:400]
     for name, high, low in (("utf-16-le", head[1::2], head[::2]), ("utf-16-be", head[::2], head[1::2])):
-        if high.count(0) > 0.8 * len(high) and not low.count(0):
+        if len(high) > 3 and high.count(0) > 0.8 * len(high) and not low.count(0):
             return name
     return "utf-8"

@@ -2,8 +2,6 @@
 
 import pytest
 
-from support.site import row
-
 # Each sample has a cited line (it holds `base(`), a callee, a constant, an import and a neighbour.
 SAMPLES = {
     "py": (
@@ -48,9 +46,79 @@ SAMPLES = {
         "int other() { return 77; }\n",
         "}\n",
     ),
+    "cs": (
+        "using decimal_;\nclass M {\n  const int LIMIT = 5;\n  int base_(int n) => n + 1;\n",
+        "  int total(int n) {\n    // why\n    return Round(base_(n) * LIMIT);\n  }\n",
+        "  int other() => 77;\n",
+        "}\n",
+    ),
+    "rb": (
+        "require 'decimal'\nclass M\n  LIMIT = 5\n  def base(n)\n    n + 1\n  end\n",
+        "  def total(n)\n    # why\n    log('sum')\n    round_to(base(n) * LIMIT)\n  end\n",
+        "  def other\n    77\n  end\n",
+        "end\n",
+    ),
+    "php": (
+        "<?php\nuse function decimal\\round_to;\nconst LIMIT = 5;\nfunction base($n) { return $n + 1; }\n",
+        "function total($n) {\n  // why\n  log('sum');\n  return round_to(base($n) * LIMIT);\n}\n",
+        "function other() { return 77; }\n",
+    ),
+    "kt": (
+        "import decimal.round_to\nconst val LIMIT = 5\nfun base(n: Int) = n + 1\n",
+        "fun total(n: Int): Int {\n  // why\n  return round_to(base(n) * LIMIT)\n}\n",
+        "fun other() = 77\n",
+    ),
+    "swift": (
+        "import decimal\nlet LIMIT = 5\nfunc base(_ n: Int) -> Int { n + 1 }\n",
+        "func total(n: Int) -> Int {\n  // why\n  return round_to(base(n) * LIMIT)\n}\n",
+        "func other() -> Int { 77 }\n",
+    ),
+    "sh": (
+        'source /opt/decimal\nLIMIT=" 5"\nbase() { echo $((n + 1)); }\n',
+        "total() {\n  # why\n  log 'sum'\n  echo $(($(base) * LIMIT))\n}\n",
+        "other() { echo 77; }\n",
+    ),
+    "scala": (
+        "import decimal.round_to\nobject M {\n  val LIMIT = 5\n  def base(n: Int) = n + 1\n",
+        "  def total(n: Int) = {\n    // why\n    round_to(base(n) * LIMIT)\n  }\n",
+        "  def other() = 77\n",
+        "}\n",
+    ),
+    "dart": (
+        "import 'package:decimal';\nconst LIMIT = 5;\nint base_(int n) => n + 1;\n",
+        "int total(int n) {\n  // why\n  log('sum');\n  return round_to(base_(n) * LIMIT);\n}\n",
+        "int other() => 77;\n",
+    ),
+    "lua": (
+        "local round_to = require('decimal')\nlocal LIMIT = 5\nfunction base(n) return n + 1 end\n",
+        "function total(n)\n  -- why\n  log('sum')\n  return round_to(base(n) * LIMIT)\nend\n",
+        "function other() return 77 end\n",
+    ),
+    "ex": (
+        "defmodule M do\n  import :decimal\n  @limit 5\n  def base(n), do: n + 1\n",
+        '  @doc "why"\n  def total(n) do\n    round_to(base(n) * @limit)\n  end\n',
+        "  def other, do: 77\n",
+        "end\n",
+    ),
+    "hs": (
+        "import Num (decimal)\nlimit = 5\nbase n = n + 1\n",
+        "-- why\ntotal n = round(base(n) * limit)\n",
+        "other n = 77\n",
+    ),
+    "sol": (
+        "import 'decimal';\ncontract M {\n  uint constant LIMIT = 5;\n  function base(uint n) { return n + 1; }\n",
+        "  function total(uint n) {\n    // why\n    return round_to(base(n) * LIMIT);\n  }\n",
+        "  function other() { return 77; }\n",
+        "}\n",
+    ),
+    "zig": (
+        'const round_to = @import("decimal");\nconst LIMIT = 5;\nfn base(n: u8) u8 { return n + 1; }\n',
+        "fn total(n: u8) u8 {\n    // why\n    return round_to(base(n) * LIMIT);\n}\n",
+        "fn other() u8 { return 77; }\n",
+    ),
 }
 HARMLESS = {
-    "lines added above": lambda parts: "\n\n\n" + "".join(parts),
+    "lines added above": lambda parts: "".join(parts).replace("\n", "\n\n\n", 1),
     "reformat": lambda parts: "".join(parts).replace(
         "(base(n) * LIMIT)", "(\n        base( n )\n        * LIMIT\n    )"
     ),
@@ -61,36 +129,17 @@ HARMLESS = {
     "unrelated neighbour": lambda parts: "".join(parts).replace("77", "78"),
 }
 HARMFUL = {
-    "logic": ("* LIMIT", "/ LIMIT"),
+    "logic": (") * ", ") / "),
     "callee": ("n + 1", "n + 2"),
     "constant": (" 5", " 6"),
     "swapped import": ("decimal", "fraction"),
 }
 
 
-@pytest.fixture
-def stale_after(site):
-    """Verify claims on some files, replace these, and say which claims went stale."""
-
-    def check(before, citations, after, **fields):
-        site.write(before)
-        site.evidence(*(row(number, citation=citation, **fields) for number, citation in enumerate(citations, 1)))
-        site.hook()
-        assert set(site.run("--update").column("origin")) == {"verified"}
-        for name in before:
-            (site.path / name).unlink()
-        site.write(after)
-        ran = site.run("--offline")
-        assert all(claim["stale"] == (claim["origin"] != "reused") for claim in ran.report["claims"])
-        return [citation for citation, stale in zip(citations, ran.column("stale"), strict=True) if stale]
-
-    return check
-
-
 def samples():
     files = {f"m/m.{suffix}": "".join(parts) for suffix, parts in SAMPLES.items()}
     files["n/m.cpp"] = files.pop("m/m.cpp")  # Apart from the C file, whose definitions it could mean.
-    return files, [f"{name}:{text[: text.index('(base(')].count(chr(10)) + 1}" for name, text in files.items()]
+    return files, [f"{name}:{text[: text.index('(base')].count(chr(10)) + 1}" for name, text in files.items()]
 
 
 @pytest.mark.parametrize("edit", HARMLESS)
@@ -126,6 +175,11 @@ def test_a_deleted_file_is_stale_even_if_a_copy_remains(stale_after):
 
 
 ROUTES = "@app.get('/me')\ndef me(): ...\n", "@app.get('/{id}')\ndef one(): ...\n"
+TWO = "def f():\n    return 1\n\ndef g():\n    return 2\n"
+IMPLS = (
+    "impl Display for A { fn fmt() -> u8 { 1 } fn a() {} }\nimpl Debug for A {\nfn fmt() -> u8 { 2 }\nfn b() {}\n}\n"
+)
+RUBY = "class A\n  before_action :login\n  def f; end\n  def g; end\nend\n"
 CLASS = (
     'class A(Base):\n    """Doc."""\n\n    size: int = 1\n\n'
     "    def f(self, n: int):\n        return self.g(n)\n\n    def h(self):\n        return 2\n"
@@ -193,6 +247,40 @@ CLASS = (
         ("a.py:1, 3 for the check", "A = 1\nB = 2\nC = 3\n", "3", "4", True),
         ("`a.py:1` and line 3", "A = 1\nB = 2\nC = 3\n", "3", "4", True),
         ("`a.py:1`, `L3`", "A = 1\nB = 2\nC = 3\n", "3", "4", True),
+        ("a.py:1-5", TWO, "\n\n", "\n\ndef h(): ...\n", True),
+        ("a.py:1-5", TWO, "return 2\n", "return 2\ndef h(): ...\n", False),
+        ("a.py:1-5", TWO, "\n\n", "\n\n# A note.\n", False),
+        ("a.go:2-3", "package a\nvar A = 1\nvar B = 2\n", "var B", "func init() {}\nvar B", True),
+        ("A.java:2-3", "class A {\n void f() {}\n void g() {}\n void h() {}\n}", "void g", "A() {} void g", True),
+        ("a.rs:3", IMPLS, "2 }", "2 } // Two.", False),
+        ("a.rs:3", IMPLS, "Debug", "Binary", True),
+        ("A.cs:3", "class A {\n  [Authorize]\n  void F() {}\n  void G() {}\n}\n", "[Authorize]", "", True),
+        ("A.cs:3", "[Authorize]\nclass A {\n  void F() {}\n  void G() {}\n}\n", "[Authorize]", "", True),
+        ("A.cs:3", "class A {\n#if DEBUG\n  void F() {}\n#endif\n}\n", "DEBUG", "TRACE", True),
+        ("a.rb:3", RUBY, "before_action :login", "", True),
+        ("a.rb:3", RUBY, "  def f", "  private\n  def f", True),
+        ("a.rb:3", RUBY, "\nend", "\n  private :f\nend", True),
+        ("a.rb:3", RUBY, "\nend", "\n  helper :g\nend", False),
+        ("a.rb:1", "A = <<~X\n  a b\nX\n", "a b", "a  b", True),
+        ("a.rb:1", "A = 'a#{b}'\n", "'", '"', True),
+        ("a.php:3", "<?php\n#[Auth]\nfunction f() {}\n", "#[Auth]", "", True),
+        ("a.php:3", "<?php\n/** @IsGranted('A') */\nfunction f() {}\n", "'A'", "'B'", True),
+        ("a.php:2", "<?php f() ?>\n<a href=//one>\n", "one", "two", True),
+        ("a.kt:2", "@Secured(A)\nfun f() = 1\n", "@Secured(A)", "", True),
+        ("a.kt:1", "var a = 1\n  private set\n", "private", "public", True),
+        ("a.kt:1", "fun f(a: Int?) = a!!.b\n", "!!", "?", True),
+        ("a.swift:2", "@MainActor\nfunc f() {}\n", "@MainActor", "", True),
+        ("a.swift:2", "#if DEBUG\nfunc f() {}\n#endif\nfunc g() {}\n", "DEBUG", "!DEBUG", True),
+        ("a.swift:4", "#if DEBUG\nfunc f() {}\n#endif\nfunc g() {}\n", "DEBUG", "!DEBUG", False),
+        ("a.sh:2", "set -e\nmake test\n", "set -e", "", True),
+        ("a.sh:2", "if true; then\nmake test\nfi\n", "true", "false", True),
+        ("a.sh:1", "rm '$A'\n", "'", '"', True),
+        ("bin/run:3", "#!/bin/sh\nf() {\na\nb\n}\n", "\nb\n", "\nc\n", True),
+        ("a.ex:3", "defmodule A do\n  plug :auth\n  def f, do: 1\n  def g, do: 2\nend\n", "plug :auth", "", True),
+        ("a.tf:2", 'resource "a" "b" {\n  acl = "private"\n}\n', "}", "  count = 0\n}", True),
+        ("a.tf:1", 'x = var.n\nvariable "n" {\n  default = 1\n}\n', "= 1", "= 2", True),
+        ("a.css:2", "a {\nwidth: 10px;\n}\nb { top: 0 }\n", "10px", "11px", True),
+        ("a.css:2", "a {\nwidth: 10px;\n}\nb { top: 0 }\n", "top", "left", False),
         ("Gemfile", "gem 'a'\n", "a", "b", True),
         ("a.bin:1", "\0a", "a", "b", True),
     ],

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from ast_grep_py import SgNode
 
-from pytest_investigate.repository.syntax.outline import Outline
+from pytest_investigate.core.text import squeeze
+from pytest_investigate.repository.syntax.outline import Outline, Unit
 from pytest_investigate.repository.syntax.tokens import is_comment, is_docstring
 
 #: Nodes whose children stand side by side, so that one says nothing about the next.
@@ -23,6 +24,7 @@ def surroundings(outline: Outline, line: int, column: int) -> Iterator[str]:
     for unit, _ in outline.units_at((line, line)):
         if not (node := next((each for each in unit.nodes if _holds(each, point)), None)):
             continue
+        yield from _conditions(unit)
         yield unit.name
         while not (is_comment(node) or is_docstring(node)):
             children = node.children()
@@ -33,6 +35,16 @@ def surroundings(outline: Outline, line: int, column: int) -> Iterator[str]:
                 yield header
             node = children[index]
     yield "(comment)"
+
+
+def _conditions(unit: Unit) -> Iterator[str]:
+    """Each ``#if`` or ``private`` that it stands under."""
+    while unit.parent:
+        if unit.access:
+            yield unit.access
+        unit = unit.parent
+        if unit.body and unit.body.kind().startswith("preproc_"):
+            yield squeeze(unit.body.text().partition("\n")[0])
 
 
 def _holds(node: SgNode, point: tuple[int, int]) -> bool:
