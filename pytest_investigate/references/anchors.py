@@ -19,10 +19,12 @@ _INCLUDE = re.compile(
 _GENERATED = re.compile(
     r"(?m)^::: +[A-Za-z_]\w*(?:\.\w+|-\w+|\s*\n +\w+:|\s*\n +:)|^\s*\.\. +(?:auto|py:|c:|click|argparse|option|conf)"
     r"|^[`:]{3,}\{(?:eval-rst|auto|py:|click|glossary)|^\s*\{[{%](?! ?(?:end)?(?:raw|hint|tabs?)\b)|^\s*<[\w-]+ +v-for"
-    r"|^template:"
+    r"|^template:|^::\w|^(?:ref|source|from|include|extends): *\S+\.mdx?\W*$"
 )
 #: Footnotes, lines of source, and what a renderer adds to each page.
-_BUILT_IN = re.compile(r"(?i)top|readme(?:-ov-file)?|l\d+(?:c\d+)?(?:-l\d+(?:c\d+)?)?|fn(?:ref)?[-:]?.*|id\d+|param-.+")
+_BUILT_IN = re.compile(
+    r"(?i)_?top|readme(?:-ov-file)?|l\d+(?:c\d+)?(?:-l\d+(?:c\d+)?)?|fn(?:ref)?[-:]?.*|id\d+|param-.+"
+)
 _STANDARD_IMPORT = re.compile(r"@theme/|@docusaurus/|@astrojs/|nextra|fumadocs|.*\.(?:png|svg|jpe?g|gif|webp|css)$")
 
 

@@ -17,10 +17,18 @@ _PAST_HEADING = re.compile(
     r"|migrat\w+ (?:guide|from|to)|upgrad\w+ (?:guide|from|to)|roadmap)\b"
     r"|^(?:migrat(?:ion|ing)|upgrading|history|changes|news|before|old)$|^\[?(?:v|version )?\d+\.\d+\.\d"
 )
+#: A design or a report tells how things stood when it was written. Its links should still work.
+_DATED_FILE = re.compile(
+    r"(?i)(?:^|/)\.?(?:designs|design[-_]?docs|specs|roadmaps?|reports|research|planning|tasks|todos?|meetings?)/"
+    r"|(?:^|[/_-])(?:roadmap|proposal|todo|retrospective|20\d\d-?[01]\d|v\d+[-_](?:to[-_]|vs[-_])?v\d+)[^/]*$"
+    r"|[_-](?:plan|summary|audit|analysis|report)\.\w+$"
+)
 _BAD_EXAMPLE = re.compile(r"(?im)(?:^\W*|# |// )(?:before|old|bad|wrong|incorrect|don't|instead of|v\d)\b|❌")
 
 
 def is_about_the_past(document: Document, snippet: Snippet) -> bool:
+    if _DATED_FILE.search(document.path):
+        return True
     index = bisect.bisect([section.line for section in document.sections], snippet.line)
     section = document.sections[index - 1] if index else None
     if section and any(_PAST_HEADING.search(title) for title in (*section.trail, section.title)):

@@ -84,7 +84,7 @@ def _dead_anchor(missing: Missing, commit: Commit | None, successor: str, histor
     renamed = [each for each in headings if successor and successor in (key(each.explicit_id), key(each.title))]
     # In a page that was rewritten, any heading may come to stand in the place of another.
     renamed = [each for each in renamed if commit and _is_same_section(page, missing.fragment, each, commit, history)]
-    heading = next(iter(renamed), None) or _likeliest(missing.fragment, headings)
+    heading = next(iter(renamed), None) or _likeliest(missing.fragment, headings, may_be_typo=not commit)
     message = f"{_from_root(page, history.tree.root)} has no heading or anchor #{missing.fragment}."
     if not heading:
         return _broken(missing, "anchor", message, commit, None, proven=False)
@@ -112,10 +112,11 @@ def _shared_words(fragment: str, title: str) -> float:
     return len(old & new) / (min(len(old), len(new)) or 1)
 
 
-def _likeliest(fragment: str, headings: list[Heading]) -> Heading | None:
+def _likeliest(fragment: str, headings: list[Heading], *, may_be_typo: bool) -> Heading | None:
     by_key = {key(each.explicit_id or each.title): each for each in reversed(headings)}
-    close = difflib.get_close_matches(key(fragment), by_key, 1, 0.8)
-    close = close or [name for name, each in by_key.items() if _shared_words(fragment, each.title) == 1]
+    close = difflib.get_close_matches(key(fragment), by_key, 1, 0.8 if may_be_typo else 1)
+    alike = (name for name, each in by_key.items() if _shared_words(fragment, each.title) == 1)
+    close = close or [name for name in alike if len(name) > len(key(fragment)) * 0.75]
     return by_key[close[0]] if len(close) == 1 else None
 
 

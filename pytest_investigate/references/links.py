@@ -137,6 +137,12 @@ class Resolver:
             found = [self._anchor(file, link, page, fragment, site) for page in pages]
             is_exact = site.generator != "other" or is_document(path) or not self._is_renamed(pages[0])
             return found[0] if all(found) and is_exact else None
+        if (
+            site.generator == "other"
+            and not site.finds_sources_beside
+            and self._page([posixpath.splitext(places[0])[0]])
+        ):
+            return None
         if self._tree.has(places[0]) or any(place in self._tree.files for place in places):
             return None
         if site.generator == "sphinx" and key(path) in self.anchors.labels:

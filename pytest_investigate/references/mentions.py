@@ -16,7 +16,13 @@ Role = Literal["url", "page", "label", "file"]
 _DESTINATION = re.compile(r"\]\(\s*(?:<([^<>\n]+)>|((?:[^\s()\\]|\\.|\([^\s()]*\))++))")
 _WEB_LINK = re.compile(r"\[[^\[\]]*\](?=\(https?:)")
 _ATTRIBUTE = re.compile(r"""<[A-Za-z][^<>]*?\s(?:href|src|srcset(?==.[^\s,"']+["']))=(?:"([^"\n]+)"|'([^'\n]+)')""")
-_BARE_URL = re.compile(r"""https?://(?:www\.|raw\.)?git(?:hub|lab)[^\s<>()\[\]"'`|]*[^\s<>()\[\]"'`|.,;:!?*_]""")
+#: A badge or an emoji often gets an anchor of its own page only so that it leads nowhere.
+_ORNAMENT = re.compile(
+    r"""<a\s[^<>]*href=["']#[^<>]*>(?:[^\w<]|<img[^<>]*>)*</a>|\[!\[[^\]]*\][(\[][^)\]]*[)\]]\]\(#[^)]*\)"""
+)
+_BARE_URL = re.compile(
+    r"""https?://(?:www\.|raw\.)?git(?:hub|lab)[\w./#?=&%~+:@,;!*-]*[\w/=%-](?![.,;:!?*_]*[\w$({<\\])""", re.ASCII
+)
 _ELSEWHERE = re.compile(r"(?i)(?!https?://(?:www\.|raw\.)?git)(?:[a-z][a-z\d+.-]*:|//)")
 _ROLE = re.compile(r"[:{](doc|ref|download)[:}]`(?:[^`<]*<([^`<>\n]+)>|([^`<>\n]+))`")
 _RST_LINK = re.compile(r"(?<!`)`[^`<]*<([^`<>\s]*[^`<>\s_])>`_")
@@ -92,7 +98,7 @@ def _links(document: Document, block: Block) -> Iterator[Link]:
     if document.is_rst:
         yield from (Link(line, address) for line, address, _ in _matches(_RST_LINK, shown, block))
     else:
-        shown = CODE_SPAN.sub(blank, text)
+        shown = CODE_SPAN.sub(blank, _ORNAMENT.sub(_without_fragment, text) if "#" in text else text)
         yield from (Link(line, address) for line, address, _ in _matches(_ATTRIBUTE, shown, block))
         written = [Link(line, address) for line, address, _ in _matches(_DESTINATION, shown, block)]
         if block.kind == "prose" and any(map(_may_be_ours, written)):
@@ -100,6 +106,10 @@ def _links(document: Document, block: Block) -> Iterator[Link]:
             yield from (link for link in written if unescapeAll(link.text) in parsed)
         shown = re.sub(r"\[[^\[\]]*\](?=[(\[])", blank, _DESTINATION.sub(lambda found: "](" + blank(found)[2:], shown))
     yield from (Link(line, address) for line, address, _ in _matches(_BARE_URL, shown, block))
+
+
+def _without_fragment(found: re.Match[str]) -> str:
+    return re.sub(r"""(?<=["'(])#[^\s"')]*""", blank, found[0])
 
 
 def _without_comments(text: str) -> str:

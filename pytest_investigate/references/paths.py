@@ -21,7 +21,7 @@ _COMMAND = re.compile(r"\s*(?:\w+=|\./|[a-z][\w.-]* )")
 #: Any project may have these, so a manual probably means the reader's.
 _COMMONPLACE = re.compile(
     r"\.[a-z].*|[\w-]+/?|(?:src|app|lib|config|tests?)/(?:(?:index|main|app|lib|config|conftest)\.\w+|[a-z]+/?)"
-    r"|docs?/(?:index\.\w+|conf\.py)"
+    r"|tests?/(?:setup|helpers?|utils?|test|index)[.\w]*|docs?/(?:index\.\w+|conf\.py)"
 )
 
 

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from pytest_investigate.references.history import Commit, Patch
+from pytest_investigate.references.history import Commit, History, Patch
 from pytest_investigate.references.names import Name
-from pytest_investigate.references.tree import Tree
 
 #: Ways to declare a flag without its hyphens: a call, a struct tag, a table of options, clap's and Typer's fields.
 _DECLARATIONS = (
@@ -18,8 +17,22 @@ _DECLARATIONS = (
 _PROGRAM = re.compile(
     rb"""__name__ == ["']__main__|ArgumentParser\(|@click\.group|\bTyper\(|\b(?:func|fn) main\(|#!/usr/bin/env node"""
 )
+_MANIFESTS = (
+    "*pyproject.toml",
+    "*setup.py",
+    "*setup.cfg",
+    "*requirements*.txt",
+    "*package.json",
+    "*Cargo.toml",
+    "*go.mod",
+)
+#: As Python, npm, Poetry or Cargo, and Go list one.
+_DEPENDENCY = re.compile(
+    rb"""(?m)^\s*["']?([a-zA-Z][\w.-]+)(?:\[.*\])? *[>=~]= *\d|^\s*"(?!version|node)([@\w./-]+)": *"[\^~]?\d"""
+    rb"""|^(?!\S*version|edition)([\w-]+) *= *(?:\{ *version *= *)?"[\^>=~]*\d|^\s*(\S+/\S+) v\d\S+\s*$"""
+)
 _MOVED_OUT = re.compile(
-    r"(?i)\b(?:(?:mov|migrat)(?:e|ed|ing)\b.*\b(?:to|into|out)|extract\w*"
+    r"(?i)\b(?:(?:(?:mov|migrat)(?:e|ed|ing)|split)\b.*\b(?:to|into|out)|extract\w*"
     r"|(?:own|separate|standalone) (?:repo|package)\w*)\b"
 )
 
@@ -35,13 +48,21 @@ def is_declared(flag: str, sources: Iterable[str]) -> bool:
     return any(map(pattern.search, nearby))
 
 
-def moved_out(name: Name, commit: Commit, patches: list[Patch], tree: Tree) -> bool:
-    """Whether it may have gone to another repository: the commit says so, or a whole program left with it."""
+def moved_out(name: Name, commit: Commit, patches: list[Patch], history: History) -> bool:
+    """Whether it may have gone to another repository: the commit says so, adds a dependency or removes a program."""
     if _MOVED_OUT.search(commit.subject) and "renam" not in commit.subject.lower():
         return True
-    deleted = (patch.body for patch in patches if not tree.has(patch.path))
+    if _adds_dependency(history.patches_of(commit, _MANIFESTS)):
+        return True
+    deleted = (patch.body for patch in patches if not history.tree.has(patch.path))
     is_setting = name.kind in ("flag", "env")
     return is_setting and any(name.text.encode() in body and _PROGRAM.search(body) for body in deleted)
+
+
+def _adds_dependency(manifests: list[Patch]) -> bool:
+    added, removed = (b"\n".join(patch.lines(sign) for patch in manifests) for sign in (b"+", b"-"))
+    names = (found[found.lastindex or 0] for found in _DEPENDENCY.finditer(added))
+    return any(name not in removed for name in names)
 
 
 def _parts(name: str) -> list[str]:

@@ -145,7 +145,7 @@ def _outcome(name: Name, birth: Birth, defining: list[str], history: History) ->
     if name.kind == "flag" and survival.is_declared(name.text, map(history.tree.text, sources)):
         return None
     commit, patches = _removal(name, birth.commit, defining, history)
-    if survival.is_now_derived(name, patches) or (commit and survival.moved_out(name, commit, patches, history.tree)):
+    if survival.is_now_derived(name, patches) or (commit and survival.moved_out(name, commit, patches, history)):
         return None
     return Gone(name, f"The source no longer has {_NOUNS[name.kind]}{name.text}.", commit, _successor(name, patches))
 

@@ -18,6 +18,7 @@ _NAMED = re.compile(
     r"""|\{:?[^{}\n#]*#([^\s{}\\]+)|(?m:^\s*===\+? +"(.+)"|^title: *(.+))|(?s:<h[1-6][^<>]*>(.{1,500}?)</h[1-6]>)"""
     r"""|(?m:^[ \t>]*#{1,6}[ \t]*(?=<)(.+))"""
 )
+_TERM = re.compile(r"(?m)^(\S.*)\n\n? *: ")
 
 
 @lru_cache(maxsize=10_000)
@@ -48,10 +49,11 @@ def own_keys(document: Document) -> set[str]:
 
 
 def named_keys(document: Document) -> set[str]:
-    """Those of the anchors that no Markdown heading gives: labels, ids, tabs and headings in HTML."""
+    """Those of the anchors that no Markdown heading gives: labels, ids, tabs, defined terms and headings in HTML."""
     text = "\n".join(document.lines)
     names = (found[found.lastindex or 0] for found in _NAMED.finditer(text))
-    return label_keys(text) | {key(re.sub(r"<[^<>]*>", "", name)) for name in names}
+    terms = map(key, _TERM.findall(text)) if re.search(r"\n *: ", text) else ()
+    return {*terms} | label_keys(text) | {key(re.sub(r"<[^<>]*>", "", name)) for name in names}
 
 
 def label_keys(text: str) -> set[str]:

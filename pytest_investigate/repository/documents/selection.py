@@ -18,7 +18,7 @@ _PAST = re.compile(
 _PAST_FOLDER = re.compile(
     r"[._]?(?:archived?|archives|attic|old|legacy|deprecated|obsolete|blogs?|posts|changesets?|changes|newsfragments"
     r"|announce(?:ments)?|adrs?|decisions|decision[-_]records|rfcs?|[knps]eps?|enhancements|proposals?|plans"
-    r"|(?:previous|older|earlier)[-_](?:versions|releases)|versioned_docs|(?:.*[-_])?versioned)"
+    r"|(?:previous|older|earlier)[-_](?:versions|releases)|docs?[-_]v\d+|v\d+[-_]docs?|versioned_docs|(?:.*[-_])?versioned)"
 )
 _FOREIGN_FOLDER = re.compile(
     r"[._]?(?:vendor|vendored|vendors|third[-_]?party|3rd[-_]?party|node_modules|site-packages|bower_components"
@@ -117,4 +117,6 @@ def _is_passed_over_file(path: str, beside: set[str], at_top: set[str]) -> bool:
         return True
     if not (found := _TRANSLATED_FILE.fullmatch(stem)):
         return False
-    return found[1] in beside or f"{found[1]}.en" in beside or (found[1] == "readme" and "readme" in at_top)
+    return not beside.isdisjoint(found[1] + ending for ending in ("", ".en", "_en", "-en")) or (
+        found[1] == "readme" and "readme" in at_top
+    )
