@@ -9,6 +9,7 @@ import pytest
 from hypothesis import settings
 
 import pytest_investigate
+from support import documents
 from support.model_server import ModelServer
 from support.site import Site
 
@@ -67,6 +68,15 @@ def server(new_server, site):
     """A model behind the site's only seat."""
     server = new_server()
     site.settings(seats={"local": server.seat()})
+    return server
+
+
+@pytest.fixture
+def reader(server, site):
+    """The site has a README that its seat may read."""
+    server.script = documents.model
+    site.settings(seats={"local": server.seat()}, documents=["README.md"])
+    site.write({"README.md": documents.README})
     return server
 
 

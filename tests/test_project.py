@@ -44,6 +44,7 @@ def test_the_public_names():
         "Claim",
         "Finding",
         "Verdict",
+        "Witness",
         "Workspace",
     ]
 

@@ -41,19 +41,20 @@ def run(given: argparse.Namespace) -> int:
     options = options_of(vars(given), flags.COMMAND)
     with session_of(options, find_root(Path.cwd(), Path.cwd())) as session:
         items = select(session, given.targets)
-        say(session.heading())
+        for line in (session.heading(), *session.forecast(items)):
+            say(line)
         _show_progress(session.run(items), len(items))
         report = session.finish()
-    for item in report.items:
-        if item.outcome == "failed":
-            print(f"\nFAILED {terminal.one_line(item.id)}\n{terminal.failure(item, flags.COMMAND)}")
+    for text in terminal.failures(report):
+        print(f"\n{text}")
     print()
     if github.is_running(options.environ):
         for line in github.annotations(report, session.base()):
             print(line)
     code = summarize(report, verbose=given.verbose)
     counts = Counter(item.outcome for item in report.items)
-    print(", ".join(f"{counts[each]:,} {each}" for each in ("failed", "passed", "skipped", "xfailed") if counts[each]))
+    outcomes = [f"{counts[each]:,} {each}" for each in ("failed", "passed", "skipped", "xfailed") if counts[each]]
+    print(", ".join(outcomes) or "nothing to check")
     return code
 
 

@@ -1,21 +1,27 @@
 """The flags that pytest and ``investigate check`` share. Every pytest run imports this, so it imports nothing."""
 
 SWITCHES = {
-    "update": "publish: write the verdicts, the generated section and the lock file",
+    "update": "write the new verdicts into the lock files and the evidence files",
     "check": "fail if an update would change a file",
     "relocate": "update, and also rewrite citations whose code has moved",
     "offline": "ask no model and no hook: stored verdicts and built-in checks only",
     "refresh": "ignore stored verdicts",
     "strict": "fail on everything that can be made to fail",
+    "references": "check the links, paths, flags and imports in every document, with no model",
 }
 VALUES = {
     "fail-on": (
         "LIST",
         "what fails a claim, of: refuted, stale, broken, regressed (these four by default), partial, "
-        "unverifiable, unchecked",
+        "unverifiable, unchecked, accepted",
     ),
-    "verifier": ("SEAT", "claude, grok, gpt or a seat of investigate.yaml; default: one that has its key"),
+    "since": ("REF", "fail only what the work since the merge base with REF caused, as in origin/main"),
+    "verifier": (
+        "SEAT",
+        "claude, grok, gpt, claude-code, codex or your own; default: one that has its key",
+    ),
     "tier": ("deep|std", "which of the seat's models to use; default: std"),
+    "witnesses": ("stale|always|never", "when a verdict's own script may keep it; default: stale"),
     "run-id": ("ID", "names the run, and decides which seat is picked; default: random"),
     "jobs": ("N", "claims verified at once; default: 16"),
 }

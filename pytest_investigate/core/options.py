@@ -12,7 +12,7 @@ from pytest_investigate.core.flags import COMMAND, Face
 from pytest_investigate.core.settings import FAIL_ON, Tier
 
 _EXCLUSIVE = [("check", "update"), ("check", "relocate"), ("offline", "refresh"), ("strict", "fail-on")]
-_SETTINGS = ("fail-on", "verifier", "tier", "jobs")
+_SETTINGS = ("fail-on", "verifier", "tier", "jobs", "witnesses")
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,11 @@ class Options:
     #: Fail if an update would change a file.
     locked: bool = False
     relocate: bool = False
+    strict: bool = False
+    #: Check the references of every document, unless the settings say which.
+    references: bool = False
+    #: Fail only what the work since the merge base with this ref caused.
+    since: str | None = None
     keep_cache: bool = True
     reports: tuple[str, ...] = ()
     #: This process's number, and how many processes share ``max_requests``.
@@ -61,5 +66,8 @@ def options_of(given: Mapping[str, Any], face: Face) -> Options:
         update=bool(given["update"] or given["relocate"]),
         locked=bool(given["check"]),
         relocate=bool(given["relocate"]),
+        strict=bool(given["strict"]),
+        references=bool(given["references"]) or not face.is_pytest,
+        since=given["since"],
         reports=tuple(given["report"] or ()),
     )

@@ -7,6 +7,8 @@ from pathlib import Path
 #: How a lock or a report says that we wrote it.
 GENERATOR = "pytest-investigate"
 CACHE_FOLDER = ".investigate_cache"
+#: Where the locks of documents lie, so that no site generator publishes them.
+LOCK_FOLDER = ".investigate"
 #: Never part of a project, whether or not anybody remembered to ignore them.
 FOREIGN_FOLDERS = frozenset({".git", ".hg", ".svn", "__pycache__", "node_modules"})
 ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta/history")

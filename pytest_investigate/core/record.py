@@ -52,6 +52,8 @@ class Record:
     at: str
     accepted: Acceptance | None = None
     witness: StoredWitness | None = None
+    #: Whether a merge put it together from the lines of two verdicts, so that nobody reached it.
+    mixed: bool = False
     anchors: tuple[Anchor, ...] = ()
     footprint: tuple[Dependency, ...] = ()
 
@@ -75,5 +77,5 @@ class Reading:
     """What one passage states, which may be nothing."""
 
     statements: tuple[Statement, ...] = ()
-    #: A heading that the claims take their subject from, so that they hold only under it.
-    about: str = ""
+    #: Names that the claims take from the text around the passage, so that they hold only beside those.
+    about: tuple[str, ...] = ()

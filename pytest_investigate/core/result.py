@@ -82,10 +82,12 @@ class Result:
     obstacle: Obstacle | None
     stale: bool
     changes: tuple[str, ...]
+    #: Whether ``--since`` found that it was no better before the present work.
+    inherited: bool
     #: False if it is stale in a way that ``investigate accept`` would refuse.
     is_acceptable: bool
     warnings: tuple[str, ...]
-    #: The verdict in its stored form, and whether an update may write it.
+    #: The verdict in its stored form, and whether an update may write it. To publish None drops the old one.
     record: Record | None
     publishable: bool
 
@@ -165,8 +167,9 @@ class RunReport:
     usage: Usage = field(default_factory=Usage)
     #: How many documents had their references checked.
     documents: int = 0
-    #: The files that were written, and what the user should do next.
+    #: The files that were written and removed, and what the user should do next.
     written: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
     advice: list[str] = field(default_factory=list)
     #: The folder that files are named from, and how the user began the run.
     top: Path = Path()

@@ -8,7 +8,9 @@ from pytest_investigate.core.seat_settings import SeatSettings
 from pytest_investigate.core.setting_types import Closed, Name, commas, one_or_many
 
 Tier = Literal["deep", "std"]
-FailOn = Literal["refuted", "stale", "broken", "regressed", "partial", "unverifiable", "unchecked"]
+FailOn = Literal["refuted", "stale", "broken", "regressed", "partial", "unverifiable", "unchecked", "accepted"]
+WitnessMode = Literal["stale", "always", "never"]
+SecondOpinionOn = Literal["documents", "refuted", "all", "none"]
 FAIL_ON: tuple[FailOn, ...] = get_args(FailOn)
 
 
@@ -24,11 +26,16 @@ class ProbeSettings(Closed):
 class Settings(Closed):
     verifier: Name | None = None
     investigator: Name | None = None
+    second_verifier: Name | None = None
+    second_opinion: SecondOpinionOn = "documents"
+    witnesses: WitnessMode = "stale"
     tier: Tier | None = None
     jobs: Annotated[int, Field(ge=1, le=1000)] = 16
     fail_on: Annotated[list[FailOn], commas] = ["refuted", "stale", "broken", "regressed"]
     paths: Annotated[list[Name], one_or_many] = []
     exclude: Annotated[list[Name], one_or_many] = []
+    documents: Annotated[list[Name], one_or_many] = []
+    references: Annotated[list[Name], one_or_many] | None = None
     waive: dict[Name, Name] = {}
     max_requests: Annotated[int, Field(ge=0)] | None = None
     seats: dict[Name, SeatSettings] = {}

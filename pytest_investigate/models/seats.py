@@ -90,8 +90,8 @@ class Seats:
         for seat in self._seats.values():
             for name in seat.settings.fallback:
                 self.get(name, f"fallback of seat {seat.name}")
-        for role, chosen in (("verifier", settings.verifier), ("investigator", settings.investigator)):
-            if chosen:
+        for role in ("verifier", "second_verifier", "investigator"):
+            if chosen := getattr(settings, role):
                 self.get(chosen, role)
         keyed = {seat.key_env for seat in self._seats.values() if seat.key_env}
         keyed |= {name for name in environ if name.startswith(_VENDOR_PREFIXES) and name.endswith(("KEY", "TOKEN"))}

@@ -32,6 +32,7 @@ class Accounting:
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self._expected = {node.nodeid: node.item for node in session.items if isinstance(node, ItemNode)}
+        self._say(self._session.forecast(self._expected.values()))
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self, ids: Sequence[str]) -> None:
@@ -39,6 +40,7 @@ class Accounting:
         if not self._expected:
             items = {item.id: item for path in self._found for item in self._session.items(path)}
             self._expected = {each: items[each] for each in ids if each in items}
+            self._say(self._session.forecast(self._expected.values()))
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_handlecrashitem(self, crashitem: str) -> None:

@@ -46,7 +46,7 @@ class ItemNode(pytest.Item):
 
     def reportinfo(self) -> tuple[Path, int, str]:
         path = self.path.with_name(self.item.beside) if self.item.beside else self.path
-        return path, self.item.line - 1, self.item.id
+        return path, self.item.line - 1, terminal.one_line(self.item.id)
 
 
 class GroupNode(pytest.Collector):

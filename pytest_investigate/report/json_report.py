@@ -4,11 +4,11 @@ import json
 from dataclasses import asdict
 from typing import Any
 
-from pytest_investigate.core.result import Result, RunReport
+from pytest_investigate.core.result import ReferenceResult, Result, RunReport
 
 _FIELDS = (
     *("id", "claim", "level", "citation", "verdict", "note", "outcome", "origin", "stale", "broken", "fault"),
-    *("provider", "model", "quotes", "changes"),
+    *("provider", "model", "quotes", "changes", "kept_by"),
 )
 
 
@@ -22,10 +22,16 @@ def render(report: RunReport, base: str) -> str:
         "errors": [str(error) for error in report.errors],
         "usage": asdict(report.usage),
         "claims": [_claim(result) for result in report.results],
+        "references": [_reference(result) for result in report.references],
     }
     return json.dumps(content, indent=2) + "\n"
 
 
 def _claim(result: Result) -> dict[str, Any]:
-    fields = {"file": result.location, "line": result.line, "role": result.role or None}
+    fields = {"file": result.location, "line": result.line, "role": result.role or None, "words": result.words or None}
     return {name: getattr(result, name) for name in _FIELDS} | fields
+
+
+def _reference(result: ReferenceResult) -> dict[str, Any]:
+    fields = {name: getattr(result.reference, name) for name in ("line", "text", "kind", "removed_in", "suggestion")}
+    return {"file": result.file, **fields, "outcome": result.outcome}

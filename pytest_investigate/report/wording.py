@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pytest_investigate.core.claim import Group
 from pytest_investigate.core.flags import PYTEST, Face
 from pytest_investigate.core.result import Obstacle, Reason, ReferenceResult, Result, RunReport
-from pytest_investigate.core.text import plural
+from pytest_investigate.core.text import plural, shorten
 from pytest_investigate.core.verdict import Verdict
 
 _HEADLINES = {
@@ -33,6 +33,7 @@ def who_verified(report: RunReport) -> Iterator[str]:
         if counts:
             shares = "; ".join(f"{count:,} by {who}" for who, count in counts.most_common())
             yield f"{verb}: {shares}." if origin != "reused" else f"Reused: {counts.total():,} ({shares})."
+    yield from _still_to_judge(report.results)
     usage = report.usage
     if usage.requests:
         cost = "cost unknown" if usage.cost is None else f"cost ${usage.cost:.4f}"
@@ -40,6 +41,16 @@ def who_verified(report: RunReport) -> Iterator[str]:
         yield f"Spent: {plural(usage.requests, 'request')}, {tokens}, {cost}."
     else:
         yield "Spent: no model request."
+
+
+def _still_to_judge(results: Sequence[Result]) -> Iterator[str]:
+    if count := sum(result.kept_by == "witness" for result in results):
+        yield f"Kept by a witness: {count:,}. The next update that has a model judges them again."
+    for result in results:
+        if result.kept_by and result.record and (accepted := result.record.accepted):
+            yield shorten(f"Accepted: {result.id}, by {accepted.who}: {accepted.why}", 500)
+    if count := sum(result.reason is Reason.INHERITED for result in results):
+        yield f"Inherited: {count:,}, which this work did not cause."
 
 
 def details(result: Result) -> Iterator[tuple[str, str]]:

@@ -10,10 +10,10 @@ from pytest_investigate.core.options import Options
 from pytest_investigate.core.result import ItemResult, Obstacle, Reason, Result, RunError, RunReport
 from pytest_investigate.core.text import plural
 from pytest_investigate.core.verdict import Verdict
-from pytest_investigate.models.seats import HOW_TO_GET_A_SEAT
 from pytest_investigate.session.files import OpenFile
 from pytest_investigate.session.publish import publish
 from pytest_investigate.session.root import Root
+from pytest_investigate.verify.references import ITEM
 
 NameOf = Callable[[Path], str]
 
@@ -25,7 +25,7 @@ def publish_all(report: RunReport, files: Mapping[str, OpenFile], options: Optio
         return
     by_file: dict[str, list[ItemResult]] = defaultdict(list)
     for item in report.items:
-        if any(result.obstacle is not Obstacle.LEFT_OUT for result in item.results):
+        if item.readings or any(result.obstacle is not Obstacle.LEFT_OUT for result in item.results):
             by_file[item.file].append(item)
     changed: list[str] = []
     for name, items in by_file.items():
@@ -35,6 +35,8 @@ def publish_all(report: RunReport, files: Mapping[str, OpenFile], options: Optio
             changed += map(name_of, publish(files[name], items, options))
         except InvestigateError as error:
             report.errors.append(RunError(str(error)))
+        else:
+            report.warnings += _ignored_lock(files[name], name_of) if options.update else ()
     if options.update:
         report.written += changed
     elif changed:
@@ -42,10 +44,25 @@ def publish_all(report: RunReport, files: Mapping[str, OpenFile], options: Optio
         report.advice.append(f"run {options.face.command('update')}, and commit the result")
 
 
+def _ignored_lock(file: OpenFile, name_of: NameOf) -> Iterator[str]:
+    lock = file.file.lock_path
+    if not file.lock.verdicts and lock.exists() and file.root.repository.git.ignores(file.root.relative(lock)):
+        yield f"git ignores {name_of(lock)}, so no other clone will have its verdicts. Change the rule that covers it."
+
+
+def remove_leftovers(report: RunReport, locks: Iterable[Path], name_of: NameOf) -> None:
+    for lock in locks:
+        try:
+            lock.unlink(missing_ok=True)
+            report.removed.append(name_of(lock))
+        except OSError as error:
+            report.errors.append(RunError(f"{name_of(lock)} could not be removed: {error.strerror}"))
+
+
 def _is_news(result: Result, file: OpenFile | None) -> bool:
     if not (result.publishable and result.record and file):
         return False
-    if not (locked := file.lock.get(result.key)):
+    if not (locked := file.lock.verdicts.get(result.key)):
         return True
     return locked.verdict is not result.verdict if result.record.builtin else locked.at != result.record.at
 
@@ -67,32 +84,22 @@ def idle_waivers(roots: Iterable[Root], files: Collection[OpenFile]) -> Iterator
         for name in root.settings.waive:
             path, _, claim = name.partition("::")
             if path in own:
-                is_known = any(each.name == claim for each in own[path].file.claims)
+                file = own[path].file
+                names = {ITEM, *(each.name for each in file.claims)}
+                is_known = claim in names or any(claim.partition("::")[0] == each.name for each in file.sections)
             else:
                 is_known = os.path.isfile(root.path / path)
             if not is_known:
                 yield f"`waive` names {name}, and there is no such claim."
 
 
-def require_a_verifier(report: RunReport, roots: Iterable[Root], options: Options) -> None:
-    results = report.results
-    if count := sum(result.obstacle is Obstacle.NEEDS_PYTEST for result in results):
-        report.advice.append(
-            f"to ask a conftest's hook about {plural(count, 'claim')}, run: pytest --investigate-update"
-        )
-    waiting = [
-        result
-        for result in results
-        if result.obstacle in (Obstacle.NO_VERIFIER, Obstacle.NEEDS_PYTEST) and result.reason is not Reason.WAIVED
-    ]
-    if count := sum(result.obstacle is Obstacle.NO_VERIFIER for result in waiting):
-        report.advice.append(f"to verify {plural(count, 'unchecked claim')}, {how_to_verify(roots, options)}")
-    if waiting and all(result.verdict is Verdict.NOT_CHECKED for result in results):
+def require_a_verifier(report: RunReport) -> None:
+    results = [each for each in report.results if not (each.inherited or each.obstacle is Obstacle.UNREAD)]
+    if any(map(is_waiting, results)) and all(result.verdict is Verdict.NOT_CHECKED for result in results):
         report.errors.append(RunError("no claim could be decided, for want of a verifier"))
 
 
-def how_to_verify(roots: Iterable[Root], options: Options) -> str:
-    if options.offline:
-        return f"run without {options.face.flag('offline')}"
-    suggestion = next(filter(None, (root.seats.suggestion() for root in roots)), "")
-    return f"{HOW_TO_GET_A_SEAT}; {suggestion}" if suggestion else HOW_TO_GET_A_SEAT
+def is_waiting(result: Result) -> bool:
+    """Whether only the lack of a verifier kept it from a verdict."""
+    lacks_one = result.obstacle in (Obstacle.NO_VERIFIER, Obstacle.NEEDS_PYTEST)
+    return lacks_one and result.reason is not Reason.WAIVED and not result.inherited

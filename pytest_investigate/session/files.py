@@ -1,7 +1,8 @@
-"""A claim file in a run: its lock, its seat, its items, and the judge that is put together for it."""
+"""A claim file in a run: its lock, its seats, its items, and the judge that is put together for it."""
 
 import inspect
 import os
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -9,22 +10,29 @@ import pluggy
 
 from pytest_investigate.core.errors import FormatError
 from pytest_investigate.core.options import Options
-from pytest_investigate.core.record import Record
 from pytest_investigate.core.result import ItemResult, RunError
+from pytest_investigate.core.settings import SecondOpinionOn
 from pytest_investigate.models.seats import Seat
 from pytest_investigate.session.items import ClaimItem, FormatItem, Item
 from pytest_investigate.session.root import Root
+from pytest_investigate.session.section_item import SectionItem
+from pytest_investigate.session.stored import Stored
 from pytest_investigate.sources.base import ClaimFile
-from pytest_investigate.store.lock import read_lock
+from pytest_investigate.store.lock import Lock, read_lock
 from pytest_investigate.verify.baseline import Baseline
+from pytest_investigate.verify.changes import Changes
 from pytest_investigate.verify.evidence import Citations
 from pytest_investigate.verify.gate import Gate, beside
+from pytest_investigate.verify.hints import Hints
 from pytest_investigate.verify.hooks import HookVerifier
 from pytest_investigate.verify.judge import Judge
 from pytest_investigate.verify.model_verifier import ModelVerifier
-from pytest_investigate.verify.recall import Changes, Recaller
+from pytest_investigate.verify.reader import Reader
+from pytest_investigate.verify.recall import Recaller
 from pytest_investigate.verify.records import RecordMaker
 from pytest_investigate.verify.request import Verifier
+from pytest_investigate.verify.second_opinion import SecondOpinion
+from pytest_investigate.verify.since import Inheritance
 
 
 class OpenFile:
@@ -34,13 +42,19 @@ class OpenFile:
         #: How reports name the file.
         self.name = name
         self._options = options
-        file.relative = Path(os.path.relpath(file.path, root.path)).as_posix()
-        self.lock: dict[str, Record] = {}
+        file.relative = root.relative(file.path)
+        self.lock = Lock()
         try:
-            self.lock = read_lock(file.lock_path)
+            self.lock = self.read_lock().aligned(file.claims)
         except FormatError as error:  # Without the lock, every claim would be paid for again.
-            file.problems += error.problems
-            file.claims = []
+            lock = Path(os.path.relpath(file.lock_path, file.path.parent)).as_posix()
+            file.problems += [replace(problem, file=lock) for problem in error.problems]
+            file.claims, file.sections = [], []
+        self.stored = Stored(file, self.lock, root.cache, root.moved, keeps=options.keep_cache)
+
+    def read_lock(self) -> Lock:
+        """As it is now. A conflict is an error for any run but an update, which repairs it."""
+        return read_lock(self.file.lock_path, self.root.repository.git if self._options.update else None)
 
     @cached_property
     def seat(self) -> Seat | None:
@@ -48,6 +62,19 @@ class OpenFile:
             return None
         avoid = self.file.investigators[-1].maker if self.file.investigators else ""
         return self.root.seats.choose(self.root.settings.verifier, "verifier", self._options.run_id, avoid)
+
+    @property
+    def second_seat(self) -> Seat | None:
+        """Source never goes to another vendor than one that the user named."""
+        if not self.seat or self._second_opinion == "none":
+            return None
+        named = self.root.settings.second_verifier or self.root.settings.verifier
+        return self.root.seats.choose(named, "second_verifier", self._options.run_id, self.seat.vendor)
+
+    @property
+    def _second_opinion(self) -> SecondOpinionOn:
+        on = self.root.settings.second_opinion
+        return "none" if on == "documents" and not self.file.doubts_refutations else on
 
     @property
     def waivers(self) -> dict[str, str]:
@@ -62,44 +89,68 @@ class OpenFile:
             errors = [RunError(each.message, beside(self.name, each.file), each.line) for each in problems]
             items.append(FormatItem(self.name, errors))
         judge = self.judge(hook)
-        return [*items, *(ClaimItem(self.name, claim, judge) for claim in self.file.claims)]
+        items += [ClaimItem(self.name, claim, judge) for claim in self.file.claims]
+        reader = None
+        if self.seat:
+            reader = Reader(self.root.models, self.seat, self.file.relative, judge.citations, judge.records.clean)
+        return items + [SectionItem(self.name, each, judge, self.stored, reader) for each in self.file.sections]
 
     def judge(self, hook: pluggy.HookCaller) -> Judge:
-        root, file = self.root, self.file
-        citations = Citations(root.repository, root.tracker, root.prober, file.folder)
+        root, file, lock = self.root, self.file, self.lock.verdicts
+        citations = (Hints if file.without_documents else Citations)(
+            root.repository, root.tracker, root.prober, file.folder
+        )
         baseline = Baseline(file, root.repository)
-        changes = Changes(file, root.repository, root.tracker, citations)
+        inheritance = None
+        if root.base:
+            inheritance = Inheritance(file, lock, root.base, root.repository, root.tracker, citations)
         return Judge(
             file=file,
-            lock=self.lock,
+            lock=lock,
             options=self._options,
-            recaller=Recaller(self.lock, lambda claim: root.cache.get(file.lock_path, claim.key), changes, baseline),
+            recaller=Recaller(
+                lock=lock,
+                others=self.stored.other_verdicts,
+                changes=Changes(file, root.repository, root.tracker, citations),
+                citations=citations,
+                baseline=baseline,
+                witnesses=root.witnesses,
+            ),
             baseline=baseline,
             citations=citations,
-            new_recorder=root.new_recorder,
+            new_recorder=partial(root.new_recorder, without_documents=file.without_documents),
             verifiers=self._verifiers(hook),
             hook_files=self._hook_files(hook),
             records=RecordMaker(self._options.run_id, root.seats.secrets),
-            keep=partial(root.cache.put, file.lock_path) if self._options.keep_cache else lambda key, record: None,
+            keep=self.stored.keep_verdict,
             gate=Gate(self.name, root.settings.fail_on, self.waivers),
+            inheritance=inheritance,
         )
 
     def keep(self, item: ItemResult) -> None:
         """Cache what another process paid for."""
+        for key, reading in item.readings.items():
+            if reading != self.lock.readings.get(key):
+                self.stored.keep_reading(key, reading)
         for result in item.results:
             if result.origin == "verified" and result.record:
-                self.root.cache.put(self.file.lock_path, result.key, result.record)
+                self.stored.keep_verdict(result.key, result.record)
 
     def _hook_files(self, hook: pluggy.HookCaller) -> set[str] | None:
         if self._options.face.is_pytest:
             return None
         files = (inspect.getfile(inspect.unwrap(each.function)) for each in hook.get_hookimpls())
-        return {Path(os.path.relpath(each, self.root.path)).as_posix() for each in files}
+        return {self.root.relative(Path(each)) for each in files}
 
     def _verifiers(self, hook: pluggy.HookCaller) -> list[Verifier]:
+        root = self.root
         verifiers: list[Verifier] = []
         if hook.get_hookimpls() and not self._options.offline:
-            verifiers.append(HookVerifier(hook))
+            verifiers.append(HookVerifier(hook, root.witnesses))
         if self.seat:
-            verifiers.append(ModelVerifier(self.root.models, self.seat))
+            model = ModelVerifier(root.models, self.seat, root.witnesses)
+            second = self.second_seat
+            verifiers.append(
+                SecondOpinion(model, ModelVerifier(root.models, second), self._second_opinion) if second else model
+            )
         return verifiers

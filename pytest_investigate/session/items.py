@@ -7,7 +7,9 @@ from pytest_investigate.core.claim import Claim
 from pytest_investigate.core.result import ItemResult, Obstacle, Result, RunError
 from pytest_investigate.core.text import plural
 from pytest_investigate.session.pool import Pool
+from pytest_investigate.sources.sections import Passage
 from pytest_investigate.verify.judge import Judge
+from pytest_investigate.verify.references import ITEM, ReferenceJudge
 
 _ERRORS_SHOWN = 200
 
@@ -20,6 +22,16 @@ class Item(ABC):
         self.line = line
         #: The file that holds ``line``, if it is one beside the claim file.
         self.beside = beside
+
+    @property
+    def claims(self) -> Sequence[Claim]:
+        """Those that are known before it runs."""
+        return ()
+
+    @property
+    def unread(self) -> Sequence[Passage]:
+        """What a model has to read before all of its claims are known."""
+        return ()
 
     @property
     def id(self) -> str:
@@ -44,6 +56,10 @@ class ClaimItem(Item):
         self.claim = claim
         self._judge = judge
 
+    @property
+    def claims(self) -> Sequence[Claim]:
+        return [self.claim]
+
     def is_quick(self) -> bool:
         return self._judge.is_quick(self.claim)
 
@@ -55,6 +71,21 @@ class ClaimItem(Item):
 
     def _of(self, result: Result) -> ItemResult:
         return ItemResult(result.id, self.file, result.outcome, (result,))
+
+
+class ReferencesItem(Item):
+    """``path`` is the document's, from its root."""
+
+    def __init__(self, file: str, path: str, judge: ReferenceJudge) -> None:
+        super().__init__(file, ITEM)
+        self._path = path
+        self._judge = judge
+
+    def run(self, pool: Pool) -> ItemResult:
+        return self._judge.decide(self._path, self.file)
+
+    def not_run(self, why: str, obstacle: Obstacle | None) -> ItemResult:
+        return self._judge.not_run(self.file, why, is_fault=obstacle is Obstacle.FAULT)
 
 
 class FormatItem(Item):

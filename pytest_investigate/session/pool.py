@@ -2,7 +2,7 @@
 
 import queue
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
@@ -15,14 +15,22 @@ class Pool:
         self._threads = 0
         self._queue: queue.SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None] = queue.SimpleQueue()
         self._closed = False
+        self._starting = threading.Lock()
 
     def submit(self, work: Callable[[], Value]) -> Future[Value]:
         future: Future[Value] = Future()
         self._queue.put((future, work))
-        if self._threads < self._jobs:
-            self._threads += 1
-            threading.Thread(target=self._serve, name=f"investigate-{self._threads}", daemon=True).start()
+        with self._starting:
+            if self._threads < self._jobs:
+                self._threads += 1
+                threading.Thread(target=self._serve, name=f"investigate-{self._threads}", daemon=True).start()
         return future
+
+    def share(self, works: Sequence[Callable[[], Value]]) -> list[Value]:
+        """For a thread of the pool, which must not wait for the queue: it does whatever no idle thread has begun."""
+        futures = [self.submit(work) for work in works]
+        own = {future: work() for future, work in zip(futures, works, strict=True) if future.cancel()}
+        return [own[future] if future in own else future.result() for future in futures]
 
     def close(self) -> None:
         """Work that has not begun never will."""
@@ -33,6 +41,8 @@ class Pool:
     def _serve(self) -> None:
         while (job := self._queue.get()) and not self._closed:
             future, work = job
+            if not future.set_running_or_notify_cancel():
+                continue
             try:
                 future.set_result(work())
             except BaseException as error:

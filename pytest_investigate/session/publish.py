@@ -1,6 +1,7 @@
 """Writing verdicts back: into the claim file and its lock."""
 
-from collections.abc import Iterable, Mapping
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,24 +11,23 @@ from pytest_investigate.core.files import mutex, replace_files
 from pytest_investigate.core.footprint import placeless
 from pytest_investigate.core.options import Options
 from pytest_investigate.core.reading import newline_of
-from pytest_investigate.core.record import Record
-from pytest_investigate.core.result import ItemResult, Obstacle, Result
+from pytest_investigate.core.record import Reading, Record
+from pytest_investigate.core.result import ItemResult, Obstacle
+from pytest_investigate.core.text import decode
 from pytest_investigate.core.verdict import Tally, Verdict
+from pytest_investigate.repository.git import Git
 from pytest_investigate.session.files import OpenFile
 from pytest_investigate.sources.base import ClaimFile, Publication
-from pytest_investigate.store.lock import read_lock, render_lock
+from pytest_investigate.store.lock import Lock, render_lock
 
 
-def publish(opened: OpenFile, items: Iterable[ItemResult], options: Options) -> list[Path]:
+def publish(opened: OpenFile, items: Sequence[ItemResult], options: Options) -> list[Path]:
     """Returns the files that changed, or would. Raises an InvestigateError instead of losing anything."""
     if opened.file.problems:
         raise InvestigateError(f"{opened.name} has format errors, so it is not written")
-    results = {
-        result.key: result for item in items for result in item.results if result.obstacle is not Obstacle.LEFT_OUT
-    }
     try:
         with mutex(opened.file.lock_path):
-            texts = _plan(opened, results, options)
+            texts = _plan(opened, items, options)
             if options.update:
                 replace_files(texts)
     except OSError as error:
@@ -36,33 +36,65 @@ def publish(opened: OpenFile, items: Iterable[ItemResult], options: Options) -> 
     return list(texts)
 
 
-def _plan(opened: OpenFile, results: Mapping[str, Result], options: Options) -> dict[Path, str]:
+def _plan(opened: OpenFile, items: Sequence[ItemResult], options: Options) -> dict[Path, str]:
     # Both are read again, since another update may have finished in the meantime.
-    file, old = opened.file.reread(), read_lock(opened.file.lock_path)
-    if file.texts != opened.file.texts and not _only_published_since(opened.file, file, old):
+    file, written = opened.file.read_at(opened.file.path), opened.read_lock()
+    old = written.aligned(file.claims)
+    if file.texts != opened.file.texts and not _only_published_since(opened.file, file, old.verdicts):
         raise InvestigateError(f"{opened.name} was edited during the run, so it is not written; run the update again")
-    records = {claim.key: old[claim.key] for claim in file.claims if claim.key in old}
+    readings = _readings(file, old, items)
+    publication = _publication(opened, file.all_claims(readings), old.verdicts, items, options)
+    texts = {path: text for path, text in file.published(publication).items() if text != file.texts[path]}
+    lock = Lock(publication.records, readings)
+    if lock != written and not (options.locked and file.tolerates_leftovers and _holds_no_news(opened, lock)):
+        before = file.lock_path.read_bytes()[:200].decode("latin-1") if file.lock_path.exists() else ""
+        texts[file.lock_path] = render_lock(lock, newline_of(before))
+    return texts
+
+
+def _readings(file: ClaimFile, old: Lock, items: Iterable[ItemResult]) -> dict[str, Reading]:
+    """Of the passages that the file has now."""
+    known = {**old.readings, **{key: reading for item in items for key, reading in item.readings.items()}}
+    return {
+        passage.key: known[passage.key]
+        for section in file.sections
+        for passage in section.passages
+        if passage.key in known and section.fits(known[passage.key])
+    }
+
+
+def _publication(
+    opened: OpenFile, claims: Sequence[Claim], old: Mapping[str, Record], items: Iterable[ItemResult], options: Options
+) -> Publication:
+    results = {each.key: each for item in items for each in item.results if each.obstacle is not Obstacle.LEFT_OUT}
+    records = {claim.key: old[claim.key] for claim in claims if claim.key in old}
     judged: dict[Claim, Record] = {}
-    verdicts = []
-    for claim in file.claims:
+    dropped, verdicts = [], []
+    for claim in claims:
         result, locked = results.get(claim.key), old.get(claim.key)
         if result and (result.claim, result.citation) != (claim.text, claim.citation):
             raise InvestigateError(f"{opened.name} differs from the copy that was verified, so it is not written")
-        if result and locked and locked != opened.lock.get(claim.key):
+        if result and locked and locked != opened.lock.verdicts.get(claim.key):
             result = result if result.record and result.record.at > locked.at else None
-        if result and result.record and result.publishable:
+        if result and result.publishable and result.record:
             same = locked and _teaches_nothing(locked, result.record)
             records[claim.key] = judged[claim] = locked if locked and same else result.record
+        elif result and result.publishable:
+            records.pop(claim.key, None)
+            dropped.append(claim)
         elif locked and locked.builtin and (locked.claim, locked.level) != (claim.text, claim.level):
             del records[claim.key]  # It was found of other words, and such findings never go stale.
         verdicts.append(result.verdict if result else standing_verdict(claim, locked))
+    # The summary counts inherited claims too, and nobody has to bring it up to date for those.
+    is_overlooked = options.locked and any(result.inherited for result in results.values())
+    return Publication(
+        judged, records, bool(old), None if is_overlooked else Tally.of(verdicts), options.relocate, dropped
+    )
 
-    texts = file.published(Publication(judged, records, bool(old), Tally.of(verdicts), options.relocate))
-    texts = {path: text for path, text in texts.items() if text != file.texts[path]}
-    if records != old:
-        before = file.lock_path.read_bytes()[:200].decode("latin-1") if file.lock_path.exists() else ""
-        texts[file.lock_path] = render_lock(records, newline_of(before))
-    return texts
+
+def _holds_no_news(opened: OpenFile, lock: Lock) -> bool:
+    entries: Mapping[str, Record | Reading] = {**lock.verdicts, **lock.readings}
+    return all(opened.stored.is_committed(key, entry) for key, entry in entries.items())
 
 
 def _only_published_since(before: ClaimFile, now: ClaimFile, lock: Mapping[str, Record]) -> bool:
@@ -96,3 +128,13 @@ def _essence(record: Record) -> Record:
     """A record without when it was made, and without where its code happened to stand."""
     footprint = tuple(sorted(map(placeless, record.footprint), key=repr))
     return replace(record, at="", run_id="", anchors=(), footprint=footprint)
+
+
+def repair(file: ClaimFile, git: Git) -> bool:
+    """Resolves a merge conflict in a claim file, if code can. Returns whether the file was written."""
+    name = Path(os.path.relpath(file.path, git.folder)).as_posix()
+    with mutex(file.lock_path):
+        if (text := file.without_conflicts(lambda: decode(git.content(f":1:./{name}") or b""))) is None:
+            return False
+        replace_files({file.path: text})
+    return True

@@ -17,7 +17,7 @@ def select(session: Session, targets: Sequence[str]) -> list[Item]:
     chosen: set[Item] = set()
     for start, name in parsed:
         within = [item for path, items in found.items() if path.is_relative_to(start) for item in items]
-        named = [item for item in within if not name or _is_within(item.name, name) or _is_within(name, item.name)]
+        named = [item for item in within if not name or is_within(item.name, name) or is_within(name, item.name)]
         if name and not named:
             known = ", ".join(item.name for item in within[:10]) or "no items"
             raise UsageError(f"{session.name_of(start)}::{name} is not there; that file has: {known}")
@@ -27,7 +27,7 @@ def select(session: Session, targets: Sequence[str]) -> list[Item]:
     return [item for items in found.values() for item in items if item in chosen]
 
 
-def _is_within(name: str, outer: str) -> bool:
+def is_within(name: str, outer: str) -> bool:
     return f"{name}::".startswith(f"{outer}::")
 
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property
+from itertools import filterfalse
 from pathlib import Path
 
 import pluggy
@@ -11,12 +12,15 @@ from pytest_investigate.core.config import find_root
 from pytest_investigate.core.finding import Usage
 from pytest_investigate.core.options import Options
 from pytest_investigate.core.result import ItemResult, RunReport
-from pytest_investigate.session import closing, reports
+from pytest_investigate.models.seats import Seat
+from pytest_investigate.session import advice, closing, estimate, reports
 from pytest_investigate.session.files import OpenFile
-from pytest_investigate.session.items import Item
+from pytest_investigate.session.items import Item, ReferencesItem
+from pytest_investigate.session.publish import repair
 from pytest_investigate.session.root import Root
 from pytest_investigate.session.schedule import Schedule
-from pytest_investigate.sources.recognition import read_claim_file
+from pytest_investigate.sources.documents.source import read_document_file
+from pytest_investigate.sources.recognition import lone_locks, read_claim_file
 
 
 class Session:
@@ -31,6 +35,9 @@ class Session:
         self.files: dict[str, OpenFile] = {}
         #: Locks whose claim file is gone.
         self.orphans: list[Path] = []
+        #: Locks whose document is gone, which an update removes.
+        self.leftovers: list[Path] = []
+        self._references: dict[str, ReferencesItem] = {}
         #: Whatever is added here before the end is in the report.
         self.report = RunReport(options.run_id, top=top, face=options.face)
         self.root_of: Callable[[Path], Path] = cache(lambda folder: find_root(folder, here))
@@ -48,15 +55,28 @@ class Session:
     def name_of(self, path: Path) -> str:
         return Path(os.path.relpath(path, self.top)).as_posix()
 
-    def open(self, path: Path) -> OpenFile:
+    def open(self, path: Path, *, is_document: bool = False) -> OpenFile:
         """Reads the file anew."""
-        name = self.name_of(path)
-        self.files[name] = OpenFile(self.root(path.parent), read_claim_file(path), name, self.options)
+        name, root = self.name_of(path), self.root(path.parent)
+        file = read_document_file(path, root.path) if is_document else read_claim_file(path)
+        if file.problems and self.options.update and repair(file, root.repository.git):
+            self.report.written.append(name)
+            file = file.read_at(path)
+        self.files[name] = OpenFile(root, file, name, self.options)
         return self.files[name]
+
+    def add_references(self, path: Path) -> None:
+        name, root = self.name_of(path), self.root(path.parent)
+        root.references.paths[root.relative(path)] = None
+        self._references[name] = ReferencesItem(name, root.relative(path), root.references)
 
     def items(self, path: Path, hooks: pluggy.HookRelay | None = None) -> list[Item]:
         """``hooks`` are those that count for this file, if not all do."""
-        return self.files[self.name_of(path)].items((hooks or self.hooks).pytest_investigate_verify)
+        name = self.name_of(path)
+        items: list[Item] = [self._references[name]] if name in self._references else []
+        if name in self.files:
+            items += self.files[name].items((hooks or self.hooks).pytest_investigate_verify)
+        return items
 
     @cached_property
     def schedule(self) -> Schedule:
@@ -64,13 +84,22 @@ class Session:
 
     def heading(self) -> str:
         """Where the source is about to go."""
-        chains = (each.root.seats.chain(each.seat) for each in self.files.values() if each.seat)
-        names = dict.fromkeys(", falling back on ".join(map(str, chain)) for chain in chains)
-        if names:
-            seats = f"verifier {'; '.join(names)}"
+        first, second = self._seats(lambda file: file.seat), self._seats(lambda file: file.second_seat)
+        if first:
+            seats = f"verifier {first}" + (f", second opinions by {second}" if second not in ("", first) else "")
+        elif self.options.offline:
+            seats = "offline"
         else:
-            seats = "offline" if self.options.offline else "no model seat has a key"
+            seats = "no model is set up, so only code checks" if self.files else "references only, with no model"
         return f"investigate: run {self.options.run_id}, {seats}"
+
+    def _seats(self, seat_of: Callable[[OpenFile], Seat | None]) -> str:
+        chains = (file.root.seats.chain(seat) for file in self.files.values() if (seat := seat_of(file)))
+        return "; ".join(dict.fromkeys(", falling back on ".join(map(str, chain)) for chain in chains))
+
+    def forecast(self, items: Iterable[Item]) -> list[str]:
+        """What a model is about to read, in a line for each seat."""
+        return list(estimate.forecast(items, self.files))
 
     def run(self, items: Iterable[Item]) -> Iterator[ItemResult]:
         for result in self.schedule.run_all(items):
@@ -105,7 +134,14 @@ class Session:
         if not self._published:
             self._published = True
             closing.publish_all(self.report, self.files, self.options, self.name_of)
-            closing.mention_orphans(self.report, self.orphans, self.options, self.name_of)
+            closing.remove_leftovers(self.report, self.leftovers, self.name_of)
+            closing.mention_orphans(
+                self.report, filterfalse(self._is_old_orphan, self.orphans), self.options, self.name_of
+            )
+
+    def _is_old_orphan(self, lock: Path) -> bool:
+        root = self.root(lock.parent)
+        return root.base is not None and root.relative(lock) in lone_locks(root.base.repository.listed)
 
     def finish(self, *, interrupted: bool = False) -> RunReport:
         """Publish, write the reports and call the last hook. The report's ``failed`` is the exit rule."""
@@ -115,9 +151,11 @@ class Session:
         report.usage.add(self.usage())
         report.warnings += [*self.closures(), *closing.idle_waivers(self.roots.values(), self.files.values())]
         report.warnings += [warning for each in self.files.values() for warning in each.file.warnings]
+        report.documents = sum(self.has_result(item.id) for item in self._references.values())
         if not interrupted:
             self.publish()
-            closing.require_a_verifier(report, self.roots.values(), self.options)
+            closing.require_a_verifier(report)
+            report.advice += advice.next_steps(report, self.roots.values(), self.files.values(), self.options)
         report.errors[:0] = dict.fromkeys(error for item in report.items for error in item.errors)
         reports.write(report, self._reports, self.base, self.here, self.options.environ)
         self.hooks.pytest_investigate_finalize(results=report.results, tally=report.tally)
@@ -133,8 +171,8 @@ class Session:
         """What has run so far, in the order of the files."""
         order = {name: index for index, name in enumerate(self.files)}
 
-        def position(item: ItemResult) -> tuple[int, str, str, int]:
+        def position(item: ItemResult) -> tuple[int, str, str, int, str]:
             location, line = (item.results[0].location, item.results[0].line) if item.results else ("", 0)
-            return order.get(item.file, len(order)), item.file, location, line
+            return order.get(item.file, len(order)), item.file, location, line, item.id
 
         return sorted(self._results.values(), key=position)

@@ -1,8 +1,9 @@
 """What every kind of claim file gives the run. Nothing outside its own folder asks which kind a file is."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -12,11 +13,12 @@ from pytest_investigate.core.claim import Claim
 from pytest_investigate.core.errors import Problem
 from pytest_investigate.core.finding import Attribution, Finding
 from pytest_investigate.core.footprint import Dependency
-from pytest_investigate.core.record import Record
+from pytest_investigate.core.record import Reading, Record
 from pytest_investigate.core.verdict import Tally
 from pytest_investigate.repository.display import Display
 from pytest_investigate.repository.places import Excerpt
 from pytest_investigate.repository.tree import Repository
+from pytest_investigate.sources.sections import Section
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class Publication:
     #: None leaves a summary as it is.
     tally: Tally | None
     relocate: bool = False
+    #: The claims whose verdict is withdrawn.
+    dropped: Collection[Claim] = ()
 
 
 @dataclass(eq=False)
@@ -47,11 +51,21 @@ class ClaimFile(ABC):
     warnings: list[str] = field(default_factory=list)
     #: Its path from the root, once it is known which root that is.
     relative: str = ""
+    #: The parts that hold more claims, once a model has read them.
+    sections: list[Section] = field(default_factory=list)
 
     #: More fields that a model gives with its verdict, each named as in a Finding.
     verdict_fields: ClassVar[type[BaseModel] | None] = None
     #: Whether a verdict that stands in the file, with no lock, can be dated by git.
     has_baseline: ClassVar[bool] = False
+    #: Whether a script may keep its verdicts.
+    takes_witnesses: ClassVar[bool] = True
+    #: Whether no document is evidence for its claims. Then a citation is a model's hint, and is never broken.
+    without_documents: ClassVar[bool] = False
+    #: Whether a refutation gets a second opinion by default.
+    doubts_refutations: ClassVar[bool] = False
+    #: Whether its lock counts as current although it has entries for words that are gone.
+    tolerates_leftovers: ClassVar[bool] = False
 
     @property
     def folder(self) -> str:
@@ -62,9 +76,29 @@ class ClaimFile(ABC):
         """What the verifier is told besides, for every claim of this kind."""
         return ""
 
+    @property
+    def inputs(self) -> Iterable[str]:
+        """The names of the files in its folder that it is read from."""
+        return [self.path.name]
+
+    def counterpart(self, claim: Claim, earlier: "ClaimFile") -> Claim | None:
+        """The claim in an earlier version of the file that says, cites and expects the same."""
+        return earlier._by_meaning.get(_meaning(claim))
+
+    @cached_property
+    def _by_meaning(self) -> dict[Hashable, Claim]:
+        return {_meaning(claim): claim for claim in self.claims}
+
+    def without_conflicts(self, ancestor: Callable[[], str]) -> str | None:
+        """Its text with a merge's conflicts resolved, if that takes no judgement. ``ancestor`` may give nothing."""
+        return None
+
+    def all_claims(self, readings: Mapping[str, Reading]) -> list[Claim]:
+        return [*self.claims, *(claim for section in self.sections for claim in section.claims(readings))]
+
     @abstractmethod
-    def reread(self) -> Self:
-        """The file as it is now."""
+    def read_at(self, path: Path) -> Self:
+        """A file of this kind: this one as it is now, or a copy of an earlier version."""
 
     @abstractmethod
     def brief(self, claim: Claim, repository: Repository, display: Display) -> Iterable[str]:
@@ -96,3 +130,7 @@ class ClaimFile(ABC):
     def shows(self, claim: Claim, record: Record) -> bool:
         """Whether the file says of a claim what an update would have written."""
         return record.verdict is claim.recorded
+
+
+def _meaning(claim: Claim) -> Hashable:
+    return claim.text, claim.level, claim.citation, claim.context, claim.expectation

@@ -9,6 +9,7 @@ from pytest_investigate.core.paths import CACHE_FOLDER, GENERATOR
 from pytest_investigate.core.reading import CLAIM_FILE_LIMIT, read_text
 from pytest_investigate.repository.tree import VerdictFilter
 from pytest_investigate.sources.base import ClaimFile
+from pytest_investigate.sources.documents.source import document_of
 from pytest_investigate.sources.investigations import notebook as investigations
 from pytest_investigate.sources.investigations.json_text import parse_json
 from pytest_investigate.sources.investigations.source import read_investigations
@@ -16,7 +17,9 @@ from pytest_investigate.sources.tables import evidence, front_matter
 from pytest_investigate.sources.tables.imported import Originals
 from pytest_investigate.sources.tables.source import read_evidence
 
-WHAT_IS_ONE = f"One is an {investigations.ALL}, or Markdown with a table headed | {' | '.join(evidence.REQUIRED)} |"
+WHAT_IS_ONE = (
+    f"A claim file is an {investigations.ALL}, or Markdown with a table headed | {' | '.join(evidence.REQUIRED)} |"
+)
 _REPORT_SUFFIXES = (".json", ".sarif", ".html", ".xml")
 #: How a lock and each kind of report begins.
 _SIGNATURE = re.compile(
@@ -40,7 +43,8 @@ def lone_locks(names: Sequence[str]) -> Iterator[str]:
     """The files that are named like a lock, and have no claim file beside them."""
     stems = {name.rpartition(".")[0] for name in names if may_be_claim_file(name)}
     stems |= {stem.replace("current_investigation", "investigations") for stem in stems}
-    return (name for name in names if name.endswith(".lock.json") and name.removesuffix(".lock.json") not in stems)
+    locks = (name for name in names if name.endswith(".lock.json") and not document_of(name))
+    return (name for name in locks if name.removesuffix(".lock.json") not in stems)
 
 
 def is_claim_file(path: Path, *, named: bool = False) -> bool:

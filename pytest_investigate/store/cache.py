@@ -1,49 +1,67 @@
-"""Verdicts that were paid for and not yet published."""
+"""Verdicts and readings that were paid for and not yet published."""
 
 import json
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from pytest_investigate.core.files import replace_files
 from pytest_investigate.core.paths import CACHE_FOLDER
-from pytest_investigate.core.record import Record
+from pytest_investigate.core.record import Reading, Record
 from pytest_investigate.core.text import digest
-from pytest_investigate.store.lock import FORMAT, dump_record, load_records
+from pytest_investigate.store.entries import Entry, dump_reading, dump_record, load_readings, load_records
+from pytest_investigate.store.lock import FORMAT
 
-#: Verdicts kept for one claim, so that switching between branches costs nothing.
+#: Entries kept for one key, so that switching between branches costs nothing.
 _DEPTH = 4
 
 
 class Cache:
-    """One file a claim, so that a kill can lose at most the verdict being written."""
+    """One file a claim or passage, so that a kill can lose at most the one being written."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
-        self.folder = root / CACHE_FOLDER
+        self._folder = root / CACHE_FOLDER
+
+    def verdicts(self, lock_path: Path, key: str) -> list[Record]:
+        """Oldest first, as readings are."""
+        return self._get(lock_path, key, "verdicts", load_records)
+
+    def readings(self, lock_path: Path, key: str) -> list[Reading]:
+        return self._get(lock_path, key, "readings", load_readings)
+
+    def keep_verdict(self, lock_path: Path, key: str, record: Record) -> None:
+        self._put(lock_path, key, "verdicts", dump_record, self.verdicts(lock_path, key), record)
+
+    def keep_reading(self, lock_path: Path, key: str, reading: Reading) -> None:
+        self._put(lock_path, key, "readings", dump_reading, self.readings(lock_path, key), reading)
 
     @cached_property
     def _names(self) -> set[str]:
-        return {path.name for path in self.folder.glob("*.json")}
+        return {path.name for path in self._folder.glob("*.json")}
 
     def _name(self, lock_path: Path, key: str) -> str:
         return digest(str(lock_path).removeprefix(str(self._root)), key) + ".json"
 
-    def get(self, lock_path: Path, key: str) -> list[Record]:
-        """Oldest first. Anything unreadable is a miss."""
+    def _get(self, lock_path: Path, key: str, kind: str, load: Callable[[Any], dict[str, Entry]]) -> list[Entry]:
+        """Anything unreadable is a miss."""
         if not self._names or (name := self._name(lock_path, key)) not in self._names:
             return []
         try:
-            content = json.loads((self.folder / name).read_bytes())
-            return list(load_records(content["verdicts"]).values()) if content["format"] == FORMAT else []
+            content = json.loads((self._folder / name).read_bytes())
+            return list(load(content[kind]).values()) if content["format"] <= FORMAT else []
         except (OSError, ValueError, LookupError, TypeError, RecursionError):
             return []
 
-    def put(self, lock_path: Path, key: str, record: Record) -> None:
-        name = self._name(lock_path, key)
-        self._names.add(name)
-        if record in (kept := self.get(lock_path, key)):
+    def _put(
+        self, lock_path: Path, key: str, kind: str, dump: Callable[[Entry], Any], kept: list[Entry], new: Entry
+    ) -> None:
+        if kept[-1:] == [new]:
             return
-        verdicts = {str(index): dump_record(each) for index, each in enumerate([*kept, record][-_DEPTH:])}
-        if not (ignore := self.folder / ".gitignore").exists():
+        name = self._name(lock_path, key)
+        entries = {str(index): dump(each) for index, each in enumerate([*kept, new][-_DEPTH:])}
+        if not (ignore := self._folder / ".gitignore").exists():
             replace_files({ignore: "*\n"}, durable=False)
-        replace_files({self.folder / name: json.dumps({"format": FORMAT, "verdicts": verdicts})}, durable=False)
+        replace_files({self._folder / name: json.dumps({"format": FORMAT, kind: entries})}, durable=False)
+        self._names.add(name)

@@ -1,5 +1,6 @@
 """From what is known of a claim to its result: the one place that builds one."""
 
+import posixpath
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
@@ -8,6 +9,7 @@ from pytest_investigate.core.record import Record
 from pytest_investigate.core.result import Obstacle, Origin, Outcome, Reason, Result
 from pytest_investigate.core.settings import FailOn
 from pytest_investigate.core.verdict import Verdict
+from pytest_investigate.verify.changes import is_reworded
 from pytest_investigate.verify.recall import Recall, State
 
 #: Each reason's name in ``fail_on``, and its outcome when that is not listed. With none, the next reason decides.
@@ -17,6 +19,7 @@ _TABLE: dict[Reason, tuple[FailOn | None, Outcome | None]] = {
     Reason.WAIVED: (None, "xfailed"),
     Reason.BROKEN: ("broken", None),
     Reason.STALE: ("stale", None),
+    Reason.ACCEPTED: ("accepted", None),
     Reason.TRUE_AFTER_ALL: ("refuted", "xfailed"),
     Reason.KNOWN_TO_UNDERMINE: (None, "xfailed"),
     Reason.UNDERMINES: ("refuted", "xfailed"),
@@ -28,6 +31,7 @@ _TABLE: dict[Reason, tuple[FailOn | None, Outcome | None]] = {
     Reason.UNVERIFIABLE: ("unverifiable", "skipped"),
     Reason.UNCHECKED: ("unchecked", "skipped"),
 }
+_INHERITED = {Reason.BROKEN: "broken citation", Reason.STALE: "stale", Reason.ACCEPTED: "accepted"}
 _OF_VERDICT = {
     Verdict.CONFIRMED: Reason.CONFIRMED,
     Verdict.CONFIRMED_IN_PART: Reason.PARTIAL,
@@ -49,6 +53,8 @@ class Judgement:
     publishable: bool = False
     #: The verdict in the lock, if this one is weaker.
     regressed_from: Verdict | None = None
+    #: Whether it was no better before the present work began.
+    inherited: bool = False
     warnings: tuple[str, ...] = ()
 
 
@@ -62,6 +68,9 @@ class Gate:
 
     def decide(self, claim: Claim, recall: Recall, judgement: Judgement) -> Result:
         outcome, reason, detail = self._outcome(claim, recall, judgement)
+        if judgement.inherited and outcome == "failed" and reason is not Reason.FAULT:
+            detail = _INHERITED.get(reason, judgement.verdict.value)
+            outcome, reason = "xfailed", Reason.INHERITED
         return Result(
             id=f"{self.name}::{claim.name}",
             key=claim.key,
@@ -77,11 +86,12 @@ class Gate:
             verdict=judgement.verdict,
             note=judgement.note,
             origin=judgement.origin,
-            kept_by=None,
+            kept_by=recall.kept_by if judgement.origin == "reused" else None,
             obstacle=judgement.obstacle,
             stale=recall.state is State.STALE,
             changes=recall.changes,
-            is_acceptable=True,
+            inherited=judgement.inherited,
+            is_acceptable=not why_not_acceptable(claim, recall, judgement),
             warnings=judgement.warnings,
             record=judgement.record,
             publishable=judgement.publishable,
@@ -106,12 +116,14 @@ class Gate:
             yield Reason.FAULT, ""
         if expected.retired:
             yield Reason.RETIRED, ""
-        if waiver := self._waivers.get(claim.name):
+        if waiver := self._waivers.get(claim.name) or self._waivers.get(claim.name.rpartition("::")[0]):
             yield Reason.WAIVED, waiver
         if judgement.obstacle is Obstacle.BROKEN:
             yield Reason.BROKEN, ""
         if recall.state is State.STALE and judgement.origin != "verified":
             yield Reason.STALE, ""
+        if judgement.record and judgement.record.accepted:
+            yield Reason.ACCEPTED, ""
         if verdict is Verdict.CONFIRMED and expected.must_be_refuted:
             yield Reason.TRUE_AFTER_ALL, expected.must_be_refuted
         if judgement.record and judgement.record.undermines and expected.undermining != "nothing":
@@ -125,6 +137,20 @@ class Gate:
         yield _OF_VERDICT[verdict], ""
 
 
+def why_not_acceptable(claim: Claim, recall: Recall, judgement: Judgement) -> str:
+    """What a person's word cannot overrule. ``judgement`` is what the claim comes to with no verifier."""
+    if judgement.obstacle in (Obstacle.BROKEN, Obstacle.FAULT):
+        return judgement.note
+    if recall.witness_failed:
+        return "Its witness fails."
+    if judgement.origin == "builtin" and judgement.verdict is Verdict.REFUTED and not claim.expectation.may_be_refuted:
+        return judgement.note
+    if recall.record and is_reworded(claim, recall.record):
+        return ""
+    refuted = Verdict.REFUTED in (judgement.verdict, recall.record and recall.record.verdict)
+    return "It is refuted." if refuted and not claim.expectation.may_be_refuted else ""
+
+
 def beside(name: str, other: str) -> str:
-    """How reports name a file in the same folder as ``name``."""
-    return name[: name.rfind("/") + 1] + other
+    """How reports name a file whose path from the folder of ``name`` is ``other``."""
+    return posixpath.normpath(posixpath.join(posixpath.dirname(name), other))

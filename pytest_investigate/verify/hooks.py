@@ -3,7 +3,7 @@
 import inspect
 import traceback
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import pluggy
 
@@ -13,15 +13,18 @@ from pytest_investigate.core.footprint import Code
 from pytest_investigate.core.record import Record
 from pytest_investigate.core.text import shorten
 from pytest_investigate.core.verdict import Verdict
+from pytest_investigate.core.witness import Witness
 from pytest_investigate.footprint.recorder import Workspace
 from pytest_investigate.verify.request import Answer, Request
+from pytest_investigate.verify.witnesses import Witnesses
 
 _HOOK = "pytest_investigate_verify"
 
 
 class HookVerifier:
-    def __init__(self, hook: pluggy.HookCaller) -> None:
+    def __init__(self, hook: pluggy.HookCaller, witnesses: Witnesses) -> None:
         self._hook = hook
+        self._witnesses = witnesses
 
     def __call__(self, request: Request) -> Answer | None:
         if (returned := self._call(request)) is None:
@@ -34,7 +37,11 @@ class HookVerifier:
         for each in self._hook.get_hookimpls():  # A hook's verdict rests on the hook too.
             if code := getattr(inspect.unwrap(each.function), "__code__", None):
                 request.recorder.saw_function(code.co_filename, code.co_firstlineno)
-        return Answer(finding, Attribution(finding.provider, finding.model))
+        by = Attribution(finding.provider, finding.model)
+        try:
+            return Answer(finding, by, self._witnesses.admit(request, finding))
+        except Refused as refusal:
+            return Answer(finding, by, warnings=(f" stands without its witness: {refusal}",))
 
     def _call(self, request: Request) -> object:
         try:
@@ -75,6 +82,11 @@ def _checked(finding: object) -> Finding:
             or not all(isinstance(each, str) for each in values)
         ):
             raise Refused(f"`{name}` must be a list of strings")
+    witness = finding.witness
+    if witness is not None and not (
+        isinstance(witness, Witness) and all(isinstance(each, str) for each in astuple(witness))
+    ):
+        raise Refused("`witness` must be a Witness of five strings")
     confidence = finding.confidence
     if confidence is not None and not (isinstance(confidence, int | float) and 0 <= confidence <= 1):
         raise Refused(f"`confidence` must be from 0 to 1, not {confidence!r}")

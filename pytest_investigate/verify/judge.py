@@ -20,6 +20,7 @@ from pytest_investigate.verify.hooks import hook_file
 from pytest_investigate.verify.recall import Recall, Recaller, State
 from pytest_investigate.verify.records import RecordMaker
 from pytest_investigate.verify.request import Answer, Request, Verifier
+from pytest_investigate.verify.since import Inheritance
 from pytest_investigate.verify.unchecked import is_overruled, stands_refuted, unchecked
 
 
@@ -42,6 +43,8 @@ class Judge:
     #: Saves a new verdict until it is published.
     keep: Callable[[str, Record], None]
     gate: Gate
+    #: With ``--since``.
+    inheritance: Inheritance | None
 
     def is_quick(self, claim: Claim) -> bool:
         """Whether :meth:`decide` would take less time than handing the claim to a thread."""
@@ -49,24 +52,40 @@ class Judge:
 
     def pass_over(self, claim: Claim, why: str, obstacle: Obstacle | None = None) -> Result:
         """The result of a claim that nobody is asked about."""
-        return self.gate.decide(claim, Recall(), Judgement(note=self.records.clean(why), obstacle=obstacle))
+        judgement = Judgement(note=self.records.clean(why), obstacle=obstacle)
+        if obstacle is Obstacle.UNREAD:
+            return self._through_the_gate(claim, Recall(), judgement)
+        return self.gate.decide(claim, Recall(), judgement)
 
     def decide(self, claim: Claim) -> Result:
+        return self._through_the_gate(claim, *self.judge(claim))
+
+    def judge(self, claim: Claim) -> tuple[Recall, Judgement]:
         if claim.expectation.retired:
-            return self.pass_over(claim, claim.expectation.retired)
+            return Recall(), Judgement(note=claim.expectation.retired)
         if is_overruled(claim, self.lock.get(claim.key)) and not self.options.refresh:
-            return self.gate.decide(claim, Recall(), self._unchecked(claim, Recall(), ""))
+            return Recall(), self._unchecked(claim, Recall(), "")
         recall = Recall()
         try:
             recall = self._recall(claim)
-            judgement = self._judge(claim, recall)
+            return recall, self._judge(claim, recall)
         except ProbesUnavailable as error:
             why = str(error)
             judgement = self._unchecked(claim, recall, why, Obstacle.NO_VERIFIER)
-            judgement = replace(judgement, warnings=(*judgement.warnings, why[0].upper() + why[1:]))
+            return recall, replace(judgement, warnings=(*judgement.warnings, why[0].upper() + why[1:]))
         except (Fault, Refused) as fault:
-            judgement = Judgement(note=self.records.clean(str(fault)), obstacle=Obstacle.FAULT)
-        return self.gate.decide(claim, recall, judgement)
+            return recall, Judgement(note=self.records.clean(str(fault)), obstacle=Obstacle.FAULT)
+
+    def _through_the_gate(self, claim: Claim, recall: Recall, judgement: Judgement) -> Result:
+        result = self.gate.decide(claim, recall, judgement)
+        if not self.inheritance or judgement.inherited or result.fault:
+            return result
+        is_unpublished = self.options.locked and judgement.publishable and judgement.record != self.lock.get(claim.key)
+        is_in_doubt = result.outcome == "failed" or (is_unpublished and judgement.origin == "builtin")
+        if is_in_doubt and self.inheritance.covers(claim, recall, judgement.record):
+            publishable = judgement.publishable and not self.options.locked
+            return self.gate.decide(claim, recall, replace(judgement, inherited=True, publishable=publishable))
+        return result
 
     def _recall(self, claim: Claim) -> Recall:
         if claim.self_check:
@@ -79,23 +98,40 @@ class Judge:
         return replace(recall, changes=tuple(self.records.clean(change, 2000) for change in recall.changes))
 
     def _judge(self, claim: Claim, recall: Recall) -> Judgement:
-        if recall.record and recall.state is State.FRESH and not self.options.refresh:
-            return self._concluded(claim, recall.record, "reused")
+        if recall.holds and not self._is_due(recall):
+            return self._reused(claim, recall)
         if claim.expectation.waiting:
             return self._unchecked(claim, recall, claim.expectation.waiting)
         evidence = self._evidence(claim, recall.record)
         if evidence.broken:
             why = f"Broken citation: {'; '.join(dict.fromkeys(evidence.broken.values()))}."
             return self._unchecked(claim, recall, why, Obstacle.BROKEN)
-        probe_runs = [self.citations.run(probe) for probe in claim.probes]
-        request = Request(claim, self.file, evidence, probe_runs, self.new_recorder())
-        if absent := self._absent_hook(recall):
+        if recall.state is State.STALE and self.inheritance and self.inheritance.covers(claim, recall):
+            return replace(self._unchecked(claim, recall, "It was stale before this work began."), inherited=True)
+        request = self.request(claim, evidence)
+        absent = self._absent_hook(recall)
+        answer = None if absent else self._ask(request)
+        if answer and answer.finding.verdict is not Verdict.NOT_CHECKED:
+            return self._verified(claim, self.records.make(request, answer), answer.warnings)
+        if recall.holds and not self.options.refresh:
+            return self._reused(claim, recall)
+        if absent:
             why = f"A hook in {absent} gave its verdict, and only pytest runs that hook."
             return self._built_in(request, recall) or self._unchecked(claim, recall, why, Obstacle.NEEDS_PYTEST)
-        answer = self._ask(request)
-        if answer and answer.finding.verdict is not Verdict.NOT_CHECKED:
-            return self._verified(claim, self.records.make(request, answer))
         return self._built_in(request, recall) or self._declined(claim, recall, answer)
+
+    def request(self, claim: Claim, evidence: Evidence) -> Request:
+        probe_runs = [self.citations.run(probe) for probe in claim.probes]
+        return Request(claim, self.file, evidence, probe_runs, self.new_recorder())
+
+    def _is_due(self, recall: Recall) -> bool:
+        """A witness or a person holds the gate open only until an update has a verifier."""
+        return self.options.refresh or bool(recall.kept_by and self.options.update and self.verifiers)
+
+    def _reused(self, claim: Claim, recall: Recall) -> Judgement:
+        assert recall.record
+        judgement = self._concluded(claim, recall.record, "reused")
+        return replace(judgement, warnings=(*judgement.warnings, recall.warning)) if recall.warning else judgement
 
     def _evidence(self, claim: Claim, earlier: Record | None) -> Evidence:
         # Only a lock can vouch for a citation that no longer resolves, and a record from git has no date.
@@ -113,8 +149,8 @@ class Judge:
         request.begin()
         return next(filter(None, (verifier(request) for verifier in self.verifiers)), None)
 
-    def _verified(self, claim: Claim, record: Record) -> Judgement:
-        judgement = self._concluded(claim, record, "verified")
+    def _verified(self, claim: Claim, record: Record, remarks: Sequence[str]) -> Judgement:
+        judgement = self._concluded(claim, record, "verified", remarks)
         try:
             self.keep(claim.key, record)
         except OSError as error:
@@ -142,13 +178,15 @@ class Judge:
             why = self.records.clean(answer.finding.note)
         return self._unchecked(claim, recall, why, Obstacle.NO_VERIFIER)
 
-    def _concluded(self, claim: Claim, record: Record, origin: Origin) -> Judgement:
+    def _concluded(self, claim: Claim, record: Record, origin: Origin, remarks: Sequence[str] = ()) -> Judgement:
         if self.options.relocate and not record.builtin:
             record = self.citations.relocated(claim, record)
         locked = self.lock.get(claim.key)
         comparable = locked and locked.builtin == record.builtin and not self.options.update
         regressed = locked and comparable and is_weaker(record.verdict, locked.verdict)
-        warnings = [f"{self.gate.name}::{claim.name}{remark}" for remark in self.file.remarks(claim, record)]
+        warnings = [
+            f"{self.gate.name}::{claim.name}{remark}" for remark in (*self.file.remarks(claim, record), *remarks)
+        ]
         if warning := same_vendor_warning(self.file.investigators, record.by):
             warnings.insert(0, warning)
         return Judgement(

@@ -1,6 +1,5 @@
 """The verifier that asks a model."""
 
-from dataclasses import replace
 from functools import cache
 from typing import Annotated, Any
 
@@ -9,15 +8,19 @@ from pydantic import BaseModel, BeforeValidator, Field, WithJsonSchema, create_m
 from pytest_investigate.core.errors import Refused
 from pytest_investigate.core.finding import Finding
 from pytest_investigate.core.prompts import prompt
+from pytest_investigate.core.record import StoredWitness
 from pytest_investigate.core.verdict import Verdict
-from pytest_investigate.models.loop import Models, Task, Tool
+from pytest_investigate.core.witness import Witness
+from pytest_investigate.models.loop import Improvable, Models, Task, Tool
 from pytest_investigate.models.seats import Seat
 from pytest_investigate.repository.display import Display
 from pytest_investigate.verify.briefing import brief
 from pytest_investigate.verify.request import Answer, Request
 from pytest_investigate.verify.tools import Toolbox
+from pytest_investigate.verify.witnesses import LANGUAGES, Witnesses
 
 _TURNS = 12
+_Submitted = tuple[Finding, StoredWitness | None]
 _VERDICTS = [verdict.value for verdict in Verdict if verdict is not Verdict.NOT_CHECKED]
 
 
@@ -37,35 +40,67 @@ class Submission(BaseModel):
     quotes: list[str] = Field([], description="Exact passages of the evidence.")
 
 
+class _Witness(BaseModel):
+    """Anything passes here, so that a bad witness cannot cost the verdict."""
+
+    language: Annotated[str, WithJsonSchema({"type": "string", "enum": list(LANGUAGES)})] = ""
+    script: str = ""
+    path: str = ""
+    old: str = ""
+    new: str = ""
+
+
+class _Witnessed(BaseModel):
+    witness: _Witness | None = None
+
+
 @cache
-def _submission(more: type[BaseModel] | None) -> type[Submission]:
-    if more is None:
-        return Submission
-    return create_model("Submission", __base__=(more, Submission), __doc__=Submission.__doc__)  # type: ignore[arg-type]
+def _submission(*more: type[BaseModel] | None) -> type[Submission]:
+    bases = (*filter(None, more), Submission)
+    return create_model("Submission", __base__=bases, __doc__=Submission.__doc__)  # type: ignore[arg-type]
 
 
 class ModelVerifier:
-    def __init__(self, models: Models, seat: Seat) -> None:
+    """With no ``witnesses`` it asks for none."""
+
+    def __init__(self, models: Models, seat: Seat, witnesses: Witnesses | None = None) -> None:
         self._models = models
         self._seat = seat
+        self._witnesses = witnesses
 
     def __call__(self, request: Request) -> Answer:
-        def make_task() -> Task[Finding]:
-            display = Display()
-            arguments = _submission(request.file.verdict_fields)
-            submit = Tool("submit_verdict", arguments, lambda submission: _accepted(submission, request, display))
-            system = prompt(__package__, "prompts/verifier") + request.file.instructions
-            return Task(system, brief(request, display), Toolbox(request.recorder, display).tools, submit, _TURNS)
+        (finding, witness), by = self._models.perform(self._seat, lambda: self.task(request))
+        return Answer(finding, by, witness)
 
-        return Answer(*self._models.perform(self._seat, make_task))
+    def task(self, request: Request) -> Task[_Submitted]:
+        display = Display()
+        wants_a_witness = self._witnesses is not None and self._witnesses.are_wanted(request)
+        system = prompt(__package__, "prompts/verifier")
+        if wants_a_witness:
+            system += "\n" + prompt(__package__, "prompts/witness")
+        arguments = _submission(request.file.verdict_fields, _Witnessed if wants_a_witness else None)
+        submit = Tool(
+            "submit_verdict", arguments, lambda given: self._admitted(_finding(given, request, display), request)
+        )
+        tools = Toolbox(request.recorder, display).tools
+        return Task(system + request.file.instructions, brief(request, display), tools, submit, _TURNS)
+
+    def _admitted(self, finding: Finding, request: Request) -> _Submitted:
+        try:
+            return finding, self._witnesses.admit(request, finding) if self._witnesses else None
+        except Refused as refusal:
+            advice = "Your verdict is recorded. Submit it once more, with a corrected witness or with none."
+            raise Improvable(f"{refusal}\n{advice}", (finding, None)) from None
 
 
-def _accepted(submission: Submission, request: Request, display: Display) -> Finding:
-    quotes = display.checked_quotes(submission.quotes)
+def _finding(submission: Submission, request: Request, display: Display) -> Finding:
+    quotes = display.checked_quotes(submission.quotes, without_documents=request.file.without_documents)
     if not quotes and submission.verdict is not Verdict.UNVERIFIABLE:
         raise Refused(f"{submission.verdict} needs at least one quote from the evidence")
     if not submission.note.strip():
         raise Refused("the note is empty; give the deciding fact")
-    finding = replace(Finding(**dict(submission)), quotes=quotes, note=submission.note.strip())
+    fields: dict[str, Any] = dict(submission) | {"quotes": quotes, "note": submission.note.strip()}
+    witness = fields.pop("witness", None)
+    finding = Finding(**fields, witness=Witness(**dict(witness)) if witness and witness.script.strip() else None)
     request.file.check(request.claim, finding, by_model=True)
     return finding

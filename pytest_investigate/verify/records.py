@@ -43,6 +43,8 @@ class RecordMaker:
             counter=tuple(dict.fromkeys(finding.counter)),
             undermines=finding.undermines,
             by=replace(answer.by, provider=provider, model=model),
+            seconded_by=answer.seconded_by,
+            witness=answer.witness,
             run_id=self._run_id,
             at=now(),
         )

@@ -7,6 +7,7 @@ from functools import cached_property
 from pytest_investigate.core.claim import Claim
 from pytest_investigate.core.finding import Attribution, Finding
 from pytest_investigate.core.footprint import Dependency
+from pytest_investigate.core.record import StoredWitness
 from pytest_investigate.footprint.recorder import Recorder
 from pytest_investigate.probes.cited import ProbeRun
 from pytest_investigate.repository.places import Excerpt
@@ -52,6 +53,10 @@ class Answer:
 
     finding: Finding
     by: Attribution
+    #: The finding's witness, if it was admitted.
+    witness: StoredWitness | None = None
+    seconded_by: Attribution | None = None
+    warnings: tuple[str, ...] = ()
 
 
 #: None passes the claim on to the next. Raises a Fault for whatever is not a sound answer.

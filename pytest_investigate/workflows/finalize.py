@@ -16,7 +16,7 @@ def finalize(path: Path, since: int = 1) -> tuple[Tally, bool]:
     """Returns the tally, and whether the file changed. Verdicts from number ``since`` on must have attribution."""
     with mutex(lock_path_of(path)):
         file = read_evidence(path)
-        lock = read_lock(file.lock_path)
+        lock = read_lock(file.lock_path).aligned(file.claims).verdicts
         unbacked = [
             Problem(
                 path.name,

@@ -107,7 +107,7 @@ def check_output(out: Path) -> tuple[str, int]:
     lock = evidence.lock_path_of(out)
     try:
         # A number that the lock remembers is never given to another claim.
-        numbers = [int(key) for key in read_lock(lock) if key.isdecimal()]
+        numbers = [int(key) for key in read_lock(lock).verdicts if key.isdecimal()]
         if not out.exists() or not out.stat().st_size:
             return "", max(numbers, default=0) + 1
         if not is_claim_file(out):

@@ -1,20 +1,27 @@
+import re
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from pytest_investigate.store.lock import read_lock, render_lock
+from pytest_investigate.store.lock import parse_lock, read_lock, render_lock
 from support.site import HEADER, row
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format-1"
+
+
+def without_seals(text):
+    return re.sub(r' *"seal": .*\n', "", text)
 
 
 def test_a_format_1_lock_opens_whole_and_its_verdicts_hold(site):
     """Never regenerate this fixture: it stands for the locks that users have committed."""
     shutil.copytree(FORMAT_1, site.path, dirs_exist_ok=True)
     for name in ("facts.lock.json", "investigations.lock.json"):
-        assert render_lock(read_lock(site.path / name)) == site.read(name)
+        lock = read_lock(site.path / name)
+        assert parse_lock(render_lock(lock), name) == lock
+        assert without_seals(render_lock(lock)) == site.read(name).replace('"format": 1', '"format": 2')
     assert set(site.run("--offline", "--check").column("origin")) == {"reused", "builtin"}
     # Other text, the same syntax: now the stored syntax hashes have to agree.
     for name in ("shop.py", "fee.js"):
@@ -36,7 +43,7 @@ def test_a_format_1_lock_opens_whole_and_its_verdicts_hold(site):
             lambda text: text.replace('    "1"', '<<<<<<< HEAD\n    "1"'),
             "facts.lock.json:5: the lock has a merge conflict",
         ),
-        (lambda text: text.replace('"format": 1', '"format": 2'), "upgrade pytest-investigate"),
+        (lambda text: text.replace('"format": 2', '"format": 3'), "upgrade pytest-investigate"),
         (lambda text: text.replace("CONFIRMED", "FINE"), "claims.1.verdict"),
         (lambda text: text.replace('"rules"', '""'), "no attribution"),
         (lambda text: "[]", "no valid `format`"),
@@ -72,7 +79,7 @@ def test_deselected_claims_keep_their_entries_and_deleted_ones_lose_them(site):
     site.run("--update")
     site.edit("facts.md", row(3, verified="CONFIRMED", note="why"), "")
     site.run("--update", "-k", "claim-1")
-    assert list(read_lock(site.path / "facts.lock.json")) == ["1", "2"]
+    assert list(read_lock(site.path / "facts.lock.json").verdicts) == ["1", "2"]
     assert "Tally: confirmed=2;" in site.read("facts.md")
 
 

@@ -145,7 +145,7 @@ def test_the_models_words_stay_text(site, seats):
         (["ask", "Why?", "--out", "shop.py/a.md"], "cannot be created"),
         (["ask", "Why?", "--out", "bad.md"], "bad.md:5: unknown level"),
         ([*ASK, "--tier", "fast"], "invalid choice"),
-        ([*ASK, "--verifier", "nobody"], "Choose from: claude, grok, gpt, a, b"),
+        ([*ASK, "--verifier", "nobody"], "Choose from: claude, grok, gpt, claude-code, codex, a, b"),
         ([*ASK, "--verifier", "gpt"], "set OPENAI_API_KEY"),
         ([*ASK, "--access", "docs/acess.md"], "does not exist"),
         ([*ASK, "--context", "gone"], "not a file or a folder"),

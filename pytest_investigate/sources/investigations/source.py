@@ -25,7 +25,7 @@ from pytest_investigate.sources.base import ClaimFile, Publication
 from pytest_investigate.sources.investigations import briefing
 from pytest_investigate.sources.investigations.experiments import ExperimentFiles, logged
 from pytest_investigate.sources.investigations.model import STATUS_OF, VERDICT_OF, Inquiry, Query
-from pytest_investigate.sources.investigations.notebook import LOCK, Entry, Notebook, read_notebook
+from pytest_investigate.sources.investigations.notebook import LOCK, LOG, NAMES, Entry, Notebook, read_notebook
 
 _PUBLISHED = ("status", "confidence", "supporting_evidence", "counter_evidence")
 _MAY_BE_REFUTED = {
@@ -47,13 +47,18 @@ class InvestigationFile(ClaimFile):
     notebook: Notebook = field(kw_only=True)
 
     verdict_fields = _Adjudication
+    takes_witnesses = False
 
     @property
     def instructions(self) -> str:
         return prompt(__package__, "adjudicator")
 
-    def reread(self) -> "InvestigationFile":
-        return read_investigations(self.path)
+    @property
+    def inputs(self) -> Iterable[str]:
+        return [*NAMES, LOG]
+
+    def read_at(self, path: Path) -> "InvestigationFile":
+        return read_investigations(path)
 
     def brief(self, claim: Claim, repository: Repository, display: Display) -> Iterable[str]:
         return briefing.investigation(ExperimentFiles(repository, self.relative), self.inquiries[claim.key], display)

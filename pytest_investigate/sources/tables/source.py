@@ -1,6 +1,6 @@
 """An evidence file as a source of claims."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -11,15 +11,19 @@ from pytest_investigate.core.record import Record
 from pytest_investigate.repository.display import Display
 from pytest_investigate.repository.tree import Repository
 from pytest_investigate.sources.base import ClaimFile, Publication
-from pytest_investigate.sources.tables import evidence, front_matter, summary, writer
+from pytest_investigate.sources.tables import evidence, front_matter, merging, summary, writer
 from pytest_investigate.sources.tables.rows import Row
 
 
 class EvidenceFile(ClaimFile):
     has_baseline = True
 
-    def reread(self) -> "EvidenceFile":
-        return read_evidence(self.path)
+    def read_at(self, path: Path) -> "EvidenceFile":
+        return read_evidence(path)
+
+    def without_conflicts(self, ancestor: Callable[[], str]) -> str | None:
+        text = merging.resolved(self.texts[self.path], ancestor) if self.texts else None
+        return text if text and not load_evidence(self.path, text).problems else None
 
     def brief(self, claim: Claim, repository: Repository, display: Display) -> Iterable[str]:
         yield f"Level, as its author gives it: {claim.level}\nCitation: {claim.citation}"
@@ -27,7 +31,7 @@ class EvidenceFile(ClaimFile):
             yield "The citation names no file. Find the evidence yourself."
 
     def published(self, publication: Publication) -> dict[Path, str]:
-        text = self.texts[self.path]
+        text = writer.without_verdicts(self.texts[self.path], publication.dropped)
         # With nothing to say, an existing summary keeps its attribution and a plain file stays plain.
         if publication.records or publication.had_lock or any(map(summary.CONFLICT.match, text.split("\n"))):
             section = None

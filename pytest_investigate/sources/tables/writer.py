@@ -1,12 +1,13 @@
 """Editing an evidence file without touching what its author wrote."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from pytest_investigate.core.claim import Claim
 from pytest_investigate.core.markup import readable, unescape_prose
 from pytest_investigate.core.reading import newline_of
 from pytest_investigate.core.record import Record
 from pytest_investigate.core.text import split_lines
+from pytest_investigate.core.verdict import Verdict
 from pytest_investigate.sources.tables.evidence import CITATION, NOTE, VERIFIED, ClaimTable, parse
 from pytest_investigate.sources.tables.rows import Row
 from pytest_investigate.sources.tables.summary import says_the_same
@@ -37,6 +38,21 @@ def with_verdicts(
     if summary is None:
         return "".join(lines)
     return _with_summary(lines, document.sections, summary, newline_of(text))
+
+
+def without_verdicts(text: str, claims: Collection[Claim]) -> str:
+    """``text`` with these claims set to NOT CHECKED, and their notes cleared."""
+    if not claims:
+        return text
+    document = parse(text, "")
+    indexes = {claim.line - 1 for claim in claims}
+    for table in document.tables:
+        cells = {table.columns[VERIFIED]: Verdict.NOT_CHECKED.value}
+        if NOTE in table.columns:
+            cells[table.columns[NOTE]] = ""
+        for index in indexes.intersection(table.lines):
+            document.lines[index] = Row(document.lines[index], table.width).replacing(cells)
+    return "".join(document.lines)
 
 
 def shows_note(claim: Claim, record: Record) -> bool:

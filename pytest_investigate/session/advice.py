@@ -1,0 +1,85 @@
+"""What to tell the user to do next."""
+
+import json
+import os
+import shlex
+from collections import Counter
+from collections.abc import Collection, Iterator
+
+from pytest_investigate.core.config import SETTINGS_FILE
+from pytest_investigate.core.options import Options
+from pytest_investigate.core.result import Obstacle, RunReport
+from pytest_investigate.core.text import plural
+from pytest_investigate.models.seats import HOW_TO_GET_A_SEAT
+from pytest_investigate.session.closing import is_waiting
+from pytest_investigate.session.estimate import of_reading
+from pytest_investigate.session.files import OpenFile
+from pytest_investigate.session.root import Root
+
+#: So many broken references suggest text that is not about today's code.
+_FLOOD = 20
+#: The documents that people and coding agents read first.
+_FRONT_PAGES = ("readme", "agents", "claude", "contributing")
+
+
+def next_steps(
+    report: RunReport, roots: Collection[Root], files: Collection[OpenFile], options: Options
+) -> Iterator[str]:
+    yield from _about_references(report, roots)
+    yield from _about_claims(report, roots, options)
+    if report.documents and not (options.offline or options.since or any(each.file.sections for each in files)):
+        yield from _invitation(next(root for root in roots if root.references.paths), options)
+
+
+def _about_references(report: RunReport, roots: Collection[Root]) -> Iterator[str]:
+    failed = [each for each in report.references if each.outcome == "failed"]
+    if proven := sum(each.reference.proven for each in failed):
+        yield f"git proves a correction for {plural(proven, 'reference')}; to see the diff, run: investigate fix"
+    paths = [each.reference.file for each in failed]
+    folders = Counter(path[: index + 1] for path in paths for index, char in enumerate(path) if char == "/")
+    # The innermost folder that holds most of them.
+    flooded = [folder for folder, count in folders.items() if count > len(paths) * 2 / 3]
+    if len(paths) >= _FLOOD and flooded:
+        folder = max(flooded, key=len)
+        excluded = [*(each for root in roots for each in root.settings.exclude), folder]
+        yield (
+            f"{folders[folder]:,} of the {len(paths):,} broken references are in {folder}. If that is not about "
+            f"today's code, write in {SETTINGS_FILE}: exclude: {json.dumps(excluded, ensure_ascii=False)}"
+        )
+
+
+def _about_claims(report: RunReport, roots: Collection[Root], options: Options) -> Iterator[str]:
+    results = report.results
+    if count := sum(result.obstacle is Obstacle.NEEDS_PYTEST for result in results):
+        yield f"to ask a conftest's hook about {plural(count, 'claim')}, run: pytest --investigate-update"
+    work = []
+    if count := sum(is_waiting(result) and result.obstacle is Obstacle.NO_VERIFIER for result in results):
+        work.append(f"verify {plural(count, 'unchecked claim')}")
+    if count := sum(result.obstacle is Obstacle.UNREAD for result in results):
+        work.append(f"check {plural(count, 'unread passage')}")
+    if work:
+        how = f"run without {options.face.flag('offline')}" if options.offline else _how_to_get_a_seat(roots)
+        yield f"to {' and '.join(work)}, {how}"
+
+
+def _how_to_get_a_seat(roots: Collection[Root]) -> str:
+    suggestion = next(filter(None, (root.seats.suggestion() for root in roots)), "")
+    return f"{HOW_TO_GET_A_SEAT}; {suggestion}" if suggestion else HOW_TO_GET_A_SEAT
+
+
+def _invitation(root: Root, options: Options) -> Iterator[str]:
+    """How to have a model read what code alone cannot check, and what that would cost."""
+    sizes = {path: os.path.getsize(root.path / path) for path in root.references.paths}
+    first = [path for path in sizes if os.path.splitext(path)[0].lower() in _FRONT_PAGES] or list(sizes)[:1]
+    chosen = root.seats.choose(root.settings.verifier, "verifier", options.run_id)
+    seat = chosen or root.seats.get("claude", "verifier")
+    command = shlex.join([*options.face.command().split(), *(os.path.relpath(root.path / path) for path in first)])
+    lines = [
+        f"only references were checked. To have a model check the sentences too, run: {command}",
+        f"That is {of_reading(seat, sum(sizes[path] for path in first))}.",
+    ]
+    if len(sizes) > len(first):
+        lines.append(f"All {len(sizes):,} documents are {of_reading(seat, sum(sizes.values()))}.")
+    if not chosen:
+        lines.append(f"First {_how_to_get_a_seat([root])}.")
+    yield "\n".join(lines)

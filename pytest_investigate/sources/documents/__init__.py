@@ -1,0 +1,1 @@
+"""Ordinary documents, whose sentences a model turns into claims."""

@@ -1,0 +1,211 @@
+import json
+
+import pytest
+
+from support import documents
+from support.model_server import APIS, verdict
+from support.site import probe_row, row
+from support.witnesses import SCRIPT, WITNESS, refactor, witnessing_hook
+
+NO_EVAL = "import pathlib\nassert not any('eval(' in each.read_text() for each in pathlib.Path().glob('[rst]*.py'))\n"
+
+
+def stored(site):
+    return json.loads(site.read("facts.lock.json"))["claims"]["1"].get("witness")
+
+
+@pytest.fixture
+def locked(site):
+    site.evidence()
+    witnessing_hook(site)
+    site.run("--update")
+    site.calls()
+
+
+def test_the_lock_shows_the_script_line_by_line(site, locked):
+    assert stored(site) == {"language": "python", "script": SCRIPT.splitlines()}
+    assert '\n          "from shop import fee",\n' in site.read("facts.lock.json")
+
+
+def test_a_passing_witness_keeps_the_verdict_and_the_lock(site, locked, run):
+    refactor(site)
+    ran = run("--offline", "--locked", "--strict")
+    assert ran.code == 0
+    assert ran.claim["origin"] == "reused"
+    assert ran.claim["kept_by"] == "witness"
+    assert not ran.claim["stale"]
+    assert "Kept by a witness: 1." in ran.out
+
+
+def test_a_failing_witness_shows_its_output(site, locked, run):
+    site.edit("rates.py", "0.03", "0.04")
+    ran = run("--offline")
+    assert ran.code == 1
+    assert ran.claim["stale"]
+    assert "the fee is 4.0" in ran.out
+    assert "investigate accept" not in ran.out
+
+
+def test_one_that_cannot_run_leaves_the_claim_stale(site, locked):
+    site.edit("shop.py", "    return round", "    import not_installed_anywhere\n    return round")
+    ran = site.run("--offline")
+    assert ran.claim["stale"]
+    assert "its witness cannot run" in ran.out
+    assert "investigate accept" in ran.out
+
+
+def test_only_an_update_with_a_verifier_judges_it_again(site, locked):
+    refactor(site)
+    before = site.files()
+    site.run()
+    site.run("--offline", "--update")
+    assert site.calls() == []
+    assert site.files() == before
+    assert site.run("--update").claim["origin"] == "verified"
+    assert site.run("--offline").claim["kept_by"] is None
+
+
+def test_a_verifier_that_declines_leaves_it_kept(site, server):
+    site.evidence()
+    server.script = lambda request: verdict(request, witness=WITNESS)
+    site.run("--update")
+    site.settings()
+    site.hook(verdicts={"1": None})
+    refactor(site)
+    assert site.run("--update").claim["kept_by"] == "witness"
+
+
+def test_never_runs_none(site, locked):
+    refactor(site)
+    assert site.run("--offline", "--witnesses=never").claim["stale"]
+
+
+def test_always_catches_what_no_footprint_holds(site):
+    site.evidence()
+    site.write({"switch.txt": "on"})
+    witnessing_hook(site, script=SCRIPT + "assert open('switch.txt').read() == 'on'\n")
+    site.run("--update")
+    site.write({"switch.txt": "off"})
+    assert site.run("--offline").code == 0
+    assert site.run("--offline", "--witnesses=always").claim["stale"]
+
+
+@pytest.mark.parametrize(("old", "new"), [("3%", "5%"), ("source-verified", "documented"), ("shop.py:5", "shop.py:9")])
+def test_it_never_excuses_a_changed_claim(site, locked, old, new):
+    site.edit("facts.md", old, new)
+    assert site.run("--offline").claim["stale"]
+
+
+def test_it_never_excuses_a_broken_citation(site):
+    site.write({"notes.txt": "fees\n"})
+    site.evidence(row(1, citation="shop.py:5, notes.txt:1"))
+    witnessing_hook(site)
+    site.run("--update")
+    (site.path / "notes.txt").unlink()
+    assert site.run("--offline").claim["broken"]
+
+
+def test_it_never_excuses_a_cited_probe(site):
+    site.write({"count.txt": "1\n"})
+    site.evidence(probe_row(1, "cat count.txt", "1", claim="The fee is 3%."))
+    witnessing_hook(site, "workspace.read('rates.py')")
+    site.run("--update")
+    assert stored(site)
+    site.write({"count.txt": "2\n", "rates.py": "RATE = 3 / 100\n"})
+    assert site.run("--offline").claim["outcome"] == "failed"
+
+
+@pytest.mark.parametrize(
+    ("claim", "look", "is_kept"),
+    [
+        ("The fee is 3%.", "search('RATE', 's*.py')", False),
+        ("The fee is 3%.", "search('RATE', 's*.py', purpose='find')", True),
+        ("Only the fee is 3%.", "search('RATE', 's*.py', purpose='find')", False),
+        ("The fee is 3%.", "files('*.py')", False),
+        ("The fee is 3%.", "probe('grep -l RATE r*.py s*.py')", False),
+    ],
+)
+def test_it_excuses_no_search_that_ruled_something_out(site, claim, look, is_kept):
+    site.evidence(row(1, claim))
+    witnessing_hook(site, f"workspace.{look}")
+    site.run("--update")
+    assert stored(site)
+    site.write({"sale.py": "RATE = 0\n"})
+    assert site.run("--offline").claim["stale"] is not is_kept
+
+
+def test_unless_its_edit_shows_that_it_would_notice(site):
+    site.evidence(row(1, "Nothing calls eval."))
+    witnessing_hook(site, "workspace.search('eval', '[rst]*.py')", script=NO_EVAL, old="0.03", new="eval('1')")
+    site.run("--update")
+    site.write({"tax.py": "evaluated = 1\n"})
+    assert site.run("--offline").claim["kept_by"] == "witness"
+    site.write({"tax.py": "eval('1')\n"})
+    assert site.run("--offline").claim["stale"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "why"),
+    [
+        ({"old": "0.07"}, "is not in rates.py"),
+        ({"path": "shop.py", "old": "amount"}, "occurs 4 times"),
+        ({"new": "("}, "does not parse"),
+        ({"path": "shop.py", "old": "-amount", "new": "0"}, "changes nothing that the verdict rests on"),
+        ({"script": "pass"}, "still passes"),
+        ({"script": "assert False"}, "must exit 0"),
+        ({"path": "../rates.py"}, "outside the root"),
+        ({"language": "perl"}, "language"),
+    ],
+)
+def test_the_verdict_stands_without_a_rejected_witness(site, changes, why):
+    site.evidence()
+    witnessing_hook(site, **changes)
+    ran = site.run("--update")
+    assert ran.claim["outcome"] == "passed"
+    assert stored(site) is None
+    assert why in ran.report["warnings"][0]
+
+
+@pytest.mark.parametrize(("word", "level"), [("UNVERIFIABLE", "source-verified"), ("CONFIRMED", "documented")])
+def test_one_that_is_of_no_use_is_dropped(site, word, level):
+    site.evidence(row(1, level=level))
+    witnessing_hook(site, verdict=word)
+    assert site.run("--update").report["warnings"] == []
+    assert stored(site) is None
+
+
+@pytest.mark.parametrize("api", APIS)
+def test_a_model_may_correct_its_witness_once(site, server, api):
+    site.evidence()
+    site.settings(seats={"local": server.seat(api)})
+    server.script = lambda request: verdict(request, witness={**WITNESS, "old": "0.03" if request.results else "9"})
+    site.run("--update")
+    assert stored(site)
+    assert len(server.requests) == 2
+
+
+@pytest.mark.parametrize(
+    ("witness", "requests"), [({**WITNESS, "old": "9"}, 2), ({"language": "python"}, 1), (None, 1)]
+)
+def test_a_bad_witness_or_none_costs_no_verdict(site, server, witness, requests):
+    site.evidence()
+    server.script = lambda request: verdict(request, witness=witness)
+    assert site.run("--update").claim["outcome"] == "passed"
+    assert stored(site) is None
+    assert len(server.requests) == requests
+
+
+def test_never_asks_for_none(site, server):
+    site.evidence()
+    site.run("--witnesses=never")
+    assert "witness" not in json.dumps(server.requests[0].body).lower()
+
+
+def test_a_statement_has_one_too(site, reader):
+    site.write({"README.md": "The fee is 3%.\n"})
+    reader.script = lambda request: (
+        documents.statements(request) if documents.passages(request) else documents.judgement(request, witness=WITNESS)
+    )
+    site.check("--update")
+    site.edit("rates.py", "0.03", "3 / 100")
+    assert site.check("--offline", "--locked").claim["kept_by"] == "witness"
