@@ -23,7 +23,7 @@ _GENERATED = re.compile(
 )
 #: Footnotes, lines of source, and what a renderer adds to each page.
 _BUILT_IN = re.compile(
-    r"(?i)_?top|readme(?:-ov-file)?|l\d+(?:c\d+)?(?:-l\d+(?:c\d+)?)?|fn(?:ref)?[-:]?.*|id\d+|param-.+"
+    r"(?i)_?top|readme|.+-ov-file|repo-content-.+|start-of-content|l\d+(?:c\d+)?(?:-l\d+(?:c\d+)?)?|fn(?:ref)?[-:]?.*|id\d+|param-.+"
 )
 _STANDARD_IMPORT = re.compile(r"@theme/|@docusaurus/|@astrojs/|nextra|fumadocs|.*\.(?:png|svg|jpe?g|gif|webp|css)$")
 
@@ -38,7 +38,12 @@ class Anchors:
         if not key(fragment) or _BUILT_IN.fullmatch(fragment) or re.search(r"^[/!]|[=~]", fragment):
             return False
         keys = self._all_keys(path)
-        return keys is not None and (key(fragment) not in keys or self._is_misspelled(path, fragment, styles))
+        if keys is None or (key(fragment) in keys and not self._is_misspelled(path, fragment, styles)):
+            return False
+        # A renderer that we do not know may put the headings above a heading into its anchor.
+        sections = () if styles else self._tree.document(path).sections
+        trails = ((*each.trail[start:], each.title) for each in sections for start in range(len(each.trail)))
+        return all(key("".join(trail)) != key(fragment) for trail in trails)
 
     def _is_misspelled(self, path: str, fragment: str, styles: Sequence[Style]) -> bool:
         """Whether it has the letters of a heading, but not the hyphens: ``#asgitransport`` for "ASGI Transport"."""

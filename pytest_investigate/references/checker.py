@@ -64,7 +64,7 @@ class ReferenceChecker:
                 f"This is a partial clone, so {_NEED_HISTORY} were not checked. "
                 "Clone it without --filter to have them checked."
             )
-        elif history.head and not history.git.has_history:
+        elif history.reached_cut:
             yield (
                 f"This is a shallow clone, so {_NEED_HISTORY} that were removed before its first commit were not "
                 "found. Run `git fetch --unshallow`, or set `fetch-depth: 0` for actions/checkout."

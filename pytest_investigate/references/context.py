@@ -23,6 +23,7 @@ _DATED_FILE = re.compile(
     r"|(?:^|[/_-])(?:roadmap|proposal|todo|retrospective|20\d\d-?[01]\d|v\d+[-_](?:to[-_]|vs[-_])?v\d+)[^/]*$"
     r"|[_-](?:plan|summary|audit|analysis|report)\.\w+$"
 )
+_DENIAL = re.compile(r"(?i)(?:\b(?:no|not|never|instead of|rather than|avoid)|n't)(?: (?:use|write|run|call))?[ *:`]*$")
 _BAD_EXAMPLE = re.compile(r"(?im)(?:^\W*|# |// )(?:before|old|bad|wrong|incorrect|don't|instead of|v\d)\b|❌")
 
 
@@ -35,6 +36,8 @@ def is_about_the_past(document: Document, snippet: Snippet) -> bool:
         return True
     if document.is_rst and _is_in_version_note(document, snippet.line):
         return True
+    if snippet.place == "span" and _is_denied(document.lines[snippet.line - 1], snippet.text):
+        return True
     if snippet.place != "code":
         return bool(_PAST_WORDS.search(" ".join(source(document, snippet.block).split())))
     before = _block_before(document, snippet.block)
@@ -42,6 +45,10 @@ def is_about_the_past(document: Document, snippet: Snippet) -> bool:
     text = "\n".join([lead, *document.lines[snippet.block.start - 1 : snippet.line]])
     is_removed_line = snippet.block.info.startswith("diff") and snippet.text.lstrip().startswith("-")
     return is_removed_line or bool(_PAST_WORDS.search(" ".join(lead.split())) or _BAD_EXAMPLE.search(text))
+
+
+def _is_denied(line: str, span: str) -> bool:
+    return any(_DENIAL.search(before) for before in line.split(f"`{span}`")[:-1])
 
 
 def _is_in_version_note(document: Document, line: int) -> bool:

@@ -54,6 +54,7 @@ def births(names: Sequence[Name], history: History) -> dict[Name, Birth]:
                 found.update(dict.fromkeys(places.keys() - older.keys(), Birth(age, entry[0].id or "", change.path)))
                 if older:
                     waiting.setdefault(change.old_path, {}).update(older)
+    history.reached_cut = any(birth.commit == history.cut for birth in found.values())
     if waiting and history.horizon:
         history.reached_horizon = True
         for path, places in waiting.items():

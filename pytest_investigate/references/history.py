@@ -75,13 +75,22 @@ class History:
         self.is_usable = tree.has_git and bool(self.head) and not self.is_partial
         #: Git's complaint, if it could not read some part.
         self.failure = ""
+        #: Whether some name is older than the part that is searched, or than a shallow clone.
         self.reached_horizon = False
+        self.reached_cut = False
         self._patches_of: dict[tuple[Commit, tuple[str, ...]], list[Patch]] = {}
 
     @cached_property
     def horizon(self) -> str:
         """The oldest commit that is searched, or nothing if all are."""
         return "".join(self.git.fields("rev-list", "--first-parent", f"--skip={HORIZON}", "-n1", self.head, "--"))
+
+    @cached_property
+    def cut(self) -> str:
+        """The commit at which a shallow clone's main line ends, or nothing in a full one."""
+        if self.git.has_history or not self.head:
+            return ""
+        return "".join(self.git.fields("rev-list", "--first-parent", "--max-parents=0", self.head, "--"))
 
     @property
     def span(self) -> str:

@@ -148,8 +148,16 @@ class Tree:
     def _bytes(self, path: str) -> bytes:
         if self.commit:
             return self.git.content(f"{self.commit}:{path}") or b""
+        if path in self._left_out:
+            return self.git.content(f":0:{path}") or b""
         with (self.top / path).open("rb") as stream:
             return stream.read(_READ_LIMIT)
+
+    @cached_property
+    def _left_out(self) -> set[str]:
+        """The files that a sparse checkout keeps off the disk."""
+        entries = self.git.fields("ls-files", "-t", "-z", separator="\0") if self.has_git else []
+        return {entry[2:] for entry in entries if entry.startswith("S") and not self._is_on_disk(entry[2:])}
 
     def text(self, path: str) -> str:
         if path not in self._texts:

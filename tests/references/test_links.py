@@ -118,3 +118,43 @@ def test_sphinx_roles_and_directives(clone):
     )
     clone.commit({**SPHINX, "docs/index.rst": index, "docs/usage.rst": "Use\n===\n\n- .. _in-list:\n\n  Text.\n"})
     assert clone.broken() == ["lost", "no-label", "absent", "../no.py"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "page", "corrected"),
+    [
+        ({".github/a.yml": ""}, "GUIDE.md", "#read--writeall"),
+        (MKDOCS, "docs/a.md", "#read-writeall"),
+        ({"docs/.vitepress/config.ts": ""}, "docs/a.md", "#read-write-all"),
+    ],
+)
+def test_an_anchor_is_spelled_as_its_renderer_spells_it(clone, settings, page, corrected):
+    clone.write({**settings, page: f"## Read / write.all\n\n[a](#read_write_all) [b]({corrected})"})
+    [broken] = clone.check()
+    assert broken.suggestion == corrected
+
+
+def test_another_section_in_the_same_place_is_no_rename(clone):
+    clone.commit({"README.md": "[a](b.md#caching)", "b.md": "# B\n\n## Caching\n\nKeeps replies.\n"})
+    clone.commit({"b.md": "# B\n\n## Errors\n\nEach is logged.\n"})
+    [broken] = clone.check()
+    assert broken.suggestion is None
+
+
+@pytest.mark.parametrize(
+    ("written", "corrected"), [("www.python.org/doc", "https://www.python.org/doc"), ("../../LICENSE", "../LICENSE")]
+)
+def test_a_link_that_misses_its_way_out_or_in(clone, written, corrected):
+    clone.write({"sub/README.md": f"[a]({written})", "LICENSE": ""})
+    [broken] = clone.check()
+    assert broken.suggestion == corrected
+
+
+def test_mkdocs_looks_for_a_source_file_only_beside_the_page(clone):
+    clone.write({**MKDOCS, "docs/guide/a.md": "[a](../b.md) [b](../b/) [c](b.md)", "docs/guide/b.md": ""})
+    assert clone.broken() == ["../b.md"]
+
+
+def test_a_shortcode_that_wraps_text_hides_no_heading(clone):
+    clone.write({"docs/a.md": "---\ntitle: A\n---\n## B\n\n{{% note %}}\n[a](#no)\n{{% /note %}}\n"})
+    assert clone.broken() == ["#no"]

@@ -17,7 +17,7 @@ _PAST = re.compile(
 )
 _PAST_FOLDER = re.compile(
     r"[._]?(?:archived?|archives|attic|old|legacy|deprecated|obsolete|blogs?|posts|changesets?|changes|newsfragments"
-    r"|announce(?:ments)?|adrs?|decisions|decision[-_]records|rfcs?|[knps]eps?|enhancements|proposals?|plans"
+    r"|announcements|adrs?|decisions|decision[-_]records|rfcs?|[knps]eps?|enhancements|proposals?|plans"
     r"|(?:previous|older|earlier)[-_](?:versions|releases)|docs?[-_]v\d+|v\d+[-_]docs?|versioned_docs|(?:.*[-_])?versioned)"
 )
 _FOREIGN_FOLDER = re.compile(

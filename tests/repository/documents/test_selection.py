@@ -18,13 +18,27 @@ CURRENT = ["README.md", "docs/index.md", "docs/usage.md", "src/a.py"]
         ("README.zh-CN.md", "README.zh-CN.md"),
         ("docs/ja/usage.md", "docs/ja"),
         ("site/i18n/fr/a.md", "site/i18n"),
+        ("docs/ckb-IR/usage.md", "docs/ckb-IR"),
+        ("docs/notes/release-2.0.1.rst", "docs/notes/release-2.0.1.rst"),
+        ("packages/docs-v3/home.md", "packages/docs-v3"),
+        ("tests/books/chapter.md", "tests/books/chapter.md"),
     ],
 )
 def test_the_cause_is_the_shortest_path(path, cause):
     assert passed_over([*CURRENT, path]) == {path: cause}
 
 
-@pytest.mark.parametrize("path", ["docs/ml/models.md", "docs/how-to-use-it.md", "RELEASING.md", "docs/v2/usage.md"])
+@pytest.mark.parametrize(
+    "path",
+    [
+        "docs/ml/models.md",
+        "docs/how-to-use-it.md",
+        "RELEASING.md",
+        "docs/v2/usage.md",
+        "tests/README.md",
+        "docs/tests/mocks.md",
+    ],
+)
 def test_current_documents_are_kept(path):
     assert passed_over([*CURRENT, path]) == {}
 
