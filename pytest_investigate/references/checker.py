@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from pytest_investigate.core.errors import FormatError, Problem
 from pytest_investigate.core.reference import BrokenReference
-from pytest_investigate.references import dead_imports, dead_links, mentions, paths, scripts, words
+from pytest_investigate.references import dead_anchors, dead_imports, dead_links, mentions, paths, scripts, words
 from pytest_investigate.references.context import is_about_the_past
 from pytest_investigate.references.dating import births
 from pytest_investigate.references.history import HORIZON, History
@@ -90,7 +90,9 @@ def _broken(
         missing += [(file, each) for each in links if each]
         dead += [(file, each) for each in imports.dead(own) if not is_about_the_past(document, each.snippet)]
     asked_as = {each.file: file for file, each in missing}
-    for broken in dead_links.explain([each for _, each in missing], resolver, history, moves):
+    files = dead_links.explain([each for _, each in missing if not each.fragment], history, moves)
+    anchors = dead_anchors.explain([each for _, each in missing if each.fragment], history)
+    for broken in (*files, *anchors):
         yield dataclasses.replace(broken, file=asked_as[broken.file])
     yield from dead_imports.explain(dead, history, moves)
     if history.is_usable:

@@ -1,66 +1,27 @@
-"""What history says of the links that lead nowhere: the commit to blame, and the new name."""
+"""What history says of the links that lead to no file: the commit to blame, and the new name."""
 
-import difflib
-import itertools
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 
-from pytest_investigate.core.reference import BrokenReference, ReferenceKind
-from pytest_investigate.references.history import Commit, History, pathspecs
-from pytest_investigate.references.links import Missing, Resolver
+from pytest_investigate.core.reference import BrokenReference
+from pytest_investigate.references.history import History
+from pytest_investigate.references.missing import Missing
 from pytest_investigate.references.moves import Moves
-from pytest_investigate.repository.documents.anchors import LABEL, key, slug
-from pytest_investigate.repository.documents.model import Heading
-
-_HEADING = re.compile(r" {0,3}#{1,6}\s+(.*)")
-#: A changelog is long and changes often, so it would take most of the time.
-_LABELLED = ["*.rst", "*.md", *(f":(exclude,icase)*{name}*" for name in ("changelog", "changes.", "news.", "history."))]
-#: The page (empty for a Sphinx label) and the anchor's key.
-_Anchor = tuple[str, str]
 
 
-def explain(
-    missing: Sequence[Missing], resolver: Resolver, history: History, moves: Moves
-) -> Iterator[BrokenReference]:
-    moves.look_for(place for each in missing if not each.fragment for place in each.places)
-    removals = _removed_anchors({_anchor_of(each) for each in missing if each.fragment}, history)
+def explain(missing: Sequence[Missing], history: History, moves: Moves) -> Iterator[BrokenReference]:
+    moves.look_for(place for each in missing for place in each.places)
     for each in missing:
-        if each.fragment:
-            commit, successor = removals.get(_anchor_of(each), (None, ""))
-            if commit or not each.needs_proof:
-                yield _dead_anchor(each, commit, successor, history)
-            continue
         place = next((place for place in each.places if moves.removal(place)), None)
         if place or not each.needs_proof:
-            yield _dead_link(each, place or each.places[0], resolver, history, moves)
+            yield _dead_link(each, place or each.places[0], history, moves)
 
 
-def _anchor_of(missing: Missing) -> _Anchor:
-    return missing.places[0] if missing.places else "", key(missing.fragment)
-
-
-def _broken(
-    missing: Missing, kind: ReferenceKind, message: str, commit: Commit | None, suggestion: str | None, proven: bool
-) -> BrokenReference:
-    return BrokenReference(
-        file=missing.file,
-        line=missing.link.line,
-        text=missing.link.text,
-        kind=kind,
-        message=message,
-        removed_in=commit.id if commit else None,
-        removed_by=commit.subject if commit else "",
-        suggestion=suggestion,
-        proven=proven,
-    )
-
-
-def _dead_link(missing: Missing, place: str, resolver: Resolver, history: History, moves: Moves) -> BrokenReference:
+def _dead_link(missing: Missing, place: str, history: History, moves: Moves) -> BrokenReference:
     if missing.lacks_scheme:
         message = "A web address without https:// leads into this repository."
-        return _broken(missing, "link", message, None, f"https://{missing.link.text}", proven=False)
+        return missing.broken(message, None, f"https://{missing.link.text}", proven=False)
     tree = history.tree
     renamed = moves.new_name(place)
     namesakes = tree.named(posixpath.basename(place))
@@ -69,94 +30,8 @@ def _dead_link(missing: Missing, place: str, resolver: Resolver, history: Histor
     if place.startswith("../"):
         guesses = [re.sub(r"^(?:\.\./)+", "", place)]
     new = renamed or next(iter(guesses or (namesakes if len(namesakes) == 1 else [])), None)
-    suggestion = resolver.respelled(missing, place, new) if new else None
+    suggestion = missing.respelled(place, new, tree) if new else None
     is_guessed_ending = posixpath.basename(place) not in missing.link.text and not moves.removal(place)
     shown = posixpath.splitext(place)[0] if is_guessed_ending and len(missing.places) > 1 else place
-    message = f"{_from_root(shown, tree.root)} does not exist."
-    return _broken(missing, "link", message, moves.removal(place), suggestion, proven=bool(renamed))
-
-
-def _dead_anchor(missing: Missing, commit: Commit | None, successor: str, history: History) -> BrokenReference:
-    if not missing.places:
-        return _broken(missing, "anchor", f"No document has the label {missing.fragment}.", commit, None, proven=False)
-    page = missing.places[0]
-    headings = history.tree.document(page).headings
-    renamed = [each for each in headings if successor and successor in (key(each.explicit_id), key(each.title))]
-    # In a page that was rewritten, any heading may come to stand in the place of another.
-    renamed = [each for each in renamed if commit and _is_same_section(page, missing.fragment, each, commit, history)]
-    heading = next(iter(renamed), None) or _likeliest(missing.fragment, headings, may_be_typo=not commit)
-    message = f"{_from_root(page, history.tree.root)} has no heading or anchor #{missing.fragment}."
-    if not heading:
-        return _broken(missing, "anchor", message, commit, None, proven=False)
-    anchor = heading.explicit_id or slug(heading.title, missing.style or "github")
-    is_plain = re.fullmatch(r"[A-Za-z]+(?:[ -][A-Za-z\d]+)*", heading.title)
-    is_proven = len(renamed) == 1 and bool(heading.explicit_id or missing.style or is_plain)
-    return _broken(missing, "anchor", message, commit, f"{missing.link.text.partition('#')[0]}#{anchor}", is_proven)
-
-
-def _is_same_section(page: str, fragment: str, heading: Heading, commit: Commit, history: History) -> bool:
-    """Whether the heading kept some of its words, or the text below it did."""
-    if _shared_words(fragment, heading.explicit_id or heading.title) >= 0.5:
-        return True
-    before = history.text(f"{commit.id}^:{page}" if commit.id else f"{history.head}:{page}").split("\n")
-    starts = (index for index in range(len(before)) if key(fragment) in _heading_keys(before[index : index + 2]))
-    old = before[max(starts, default=len(before)) + 1 :]
-    new = history.tree.document(page).lines[heading.line :]
-    old_text, new_text = (next((line for line in lines if key(line)), "") for lines in (old, new))
-    return bool(old_text) and difflib.SequenceMatcher(None, old_text, new_text).ratio() > 0.8
-
-
-def _shared_words(fragment: str, title: str) -> float:
-    """How much of the shorter of the two the other has. A word counts by its first letters."""
-    old, new = ({word[:5] for word in re.findall(r"[^\W_]+", text.lower())} for text in (fragment, title))
-    return len(old & new) / (min(len(old), len(new)) or 1)
-
-
-def _likeliest(fragment: str, headings: list[Heading], *, may_be_typo: bool) -> Heading | None:
-    by_key = {key(each.explicit_id or each.title): each for each in reversed(headings)}
-    close = difflib.get_close_matches(key(fragment), by_key, 1, 0.8 if may_be_typo else 1)
-    alike = (name for name, each in by_key.items() if _shared_words(fragment, each.title) == 1)
-    close = close or [name for name in alike if len(name) > len(key(fragment)) * 0.75]
-    return by_key[close[0]] if len(close) == 1 else None
-
-
-def _from_root(path: str, root: str) -> str:
-    return posixpath.relpath(f"/{path}", f"/{root}")
-
-
-def _removed_anchors(wanted: set[_Anchor], history: History) -> dict[_Anchor, tuple[Commit, str]]:
-    """The commit that removed each, and the key of the heading that it put in its place."""
-    found: dict[_Anchor, tuple[Commit, str]] = {}
-    if not wanted or not history.is_usable:
-        return found
-    pages = {page for page, _ in wanted}
-    paths = pathspecs(pages - {""}) + (_LABELLED if "" in pages else [])
-    # Labels alone are few, and git picks their commits faster than we can.
-    only = [] if pages - {""} else [r"-G^ *(\.\. _|\(.*\)=)"]
-    with closing(history.patches(*only, history.span, "--", *paths)) as log:
-        for patch in itertools.chain(history.uncommitted_patches(paths), log):
-            if patch.path not in pages:
-                labels = LABEL.findall(patch.lines(b"-").decode(errors="replace"))
-                for anchor in wanted & {("", key("".join(label))) for label in labels}:
-                    found.setdefault(anchor, (patch.commit, ""))
-                continue
-            for removed, added in patch.hunks():
-                old, new = _heading_keys(removed), _heading_keys(added)
-                is_renamed = len(old) == len(new) == 1 and max(len(removed), len(added)) <= 3
-                for anchor in wanted & {(page, name) for page in ("", patch.path) for name in old}:
-                    found.setdefault(anchor, (patch.commit, new[0] if is_renamed else ""))
-            if len(found) == len(wanted):
-                break
-    return found
-
-
-def _heading_keys(lines: list[str]) -> list[str]:
-    keys = []
-    for line, below in itertools.zip_longest(lines, lines[1:], fillvalue=""):
-        if named := re.search(r"""\{:? ?#([^\s}]+)|<a\s+(?:id|name)=["']([^"']+)""", line) or LABEL.match(line):
-            keys.append(key(named[named.lastindex or 0]))
-        elif heading := _HEADING.match(line):
-            keys.append(key(re.sub(r"\]\([^()]*\)|<[^<>]*>", "", heading[1])))
-        elif key(line) and re.fullmatch(r"([-=~^*#\"+])\1{2,}\s*", below):
-            keys.append(key(line))
-    return keys
+    message = f"{tree.from_root(shown)} does not exist."
+    return missing.broken(message, moves.removal(place), suggestion, proven=bool(renamed))

@@ -2,14 +2,14 @@
 
 import posixpath
 import re
-from dataclasses import dataclass
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 
 from markdown_it.common.utils import unescapeAll
 
 from pytest_investigate.references.addresses import Addresses
 from pytest_investigate.references.anchors import Anchors
 from pytest_investigate.references.mentions import Link
+from pytest_investigate.references.missing import Missing
 from pytest_investigate.references.sites import PAGE_ENDINGS, Site, Sites
 from pytest_investigate.references.tree import Tree, ancestors, join
 from pytest_investigate.repository.documents.anchors import Style, key
@@ -21,26 +21,6 @@ _HOST_NAME = re.compile(r"(?:www\.|[\w.-]+\.(?:com|org|net|io|dev|ai|edu)(?:/|$)
 _TEMPLATE = re.compile(r"(?i)template|(?:^|/)[._]*(?:partials?|snippets?|includes?|tests?|stubs?)_*/|/_[^/]*$")
 _LOOP = re.compile(r"(?m)^(?:\{%-? *for |\{\{-? *(?:range |#each ))")
 _SPHINX_PAGES = ("genindex", "modindex", "py-modindex", "search")
-
-
-@dataclass(frozen=True, slots=True)
-class Missing:
-    """A link with nothing at its end."""
-
-    file: str
-    link: Link
-    #: The files that it could mean, the likeliest first.
-    places: tuple[str, ...]
-    #: If given, the first place is there but has no such anchor. With no place, it is a Sphinx label.
-    fragment: str = ""
-    #: Whether a build could supply it, so that only its removal in git shows it to be broken.
-    needs_proof: bool = False
-    #: The part of the link that stands for the top of the repository.
-    start: str = ""
-    #: How the renderer of the first place spells an anchor, if that is known.
-    style: Style | None = None
-    #: Whether it is a web address without its ``https://``.
-    lacks_scheme: bool = False
 
 
 class Resolver:
@@ -212,33 +192,6 @@ class Resolver:
         if "intersphinx" in settings and "`" in self._tree.document(file).lines[link.line - 1]:
             is_sure = False
         return Missing(file, link, tuple(place + ending for ending in endings[:2]), needs_proof=not is_sure)
-
-    def respelled(self, missing: Missing, old: str, new: str) -> str:
-        """The link as it must be written now that ``old`` is called ``new``, in the form that it had."""
-        address = missing.link.text.removeprefix(missing.start)
-        written = address.partition("#")[0].partition("?")[0]
-        rest = address.removeprefix(written)
-        suffix = posixpath.splitext(written.rstrip("/"))[1]
-        if is_document(old) and not is_document(written):
-            old, new = (re.sub(r"(?:/index)?\.\w+$", "", each) for each in (old, new))
-            if missing.link.role == "page" and self._tree.has(new) and not self._tree.has(f"{new}.rst"):
-                new = f"{new}/index"
-            new += suffix
-        if missing.start:
-            path = new
-        elif written.startswith("/"):
-            base = (old + suffix).rpartition(join(unquote(written)))[0] if old != join(unquote(written)) else ""
-            path = "/" + new.removeprefix(base)
-        else:
-            folder = posixpath.dirname(missing.file)
-            if not f"{old}{suffix}".startswith(join(folder, unquote(written))):
-                folder = posixpath.splitext(missing.file)[0]
-            path = posixpath.relpath(f"/{new}", f"/{folder}")
-            if written.startswith("./") and not path.startswith("../"):
-                path = f"./{path}"
-        if missing.link.role == "url":
-            path = quote(path) if "%" in written else re.sub(r"[\s()<>#?%\"']", lambda found: quote(found[0]), path)
-        return missing.start + path + ("/" if written.endswith("/") else "") + rest
 
 
 def _beside(file: str, path: str) -> str:

@@ -88,6 +88,9 @@ class Tree:
     def ending_with(self, path: str) -> list[str]:
         return [each for each in self.named(posixpath.basename(path)) if f"/{each}".endswith(f"/{path}")]
 
+    def from_root(self, path: str) -> str:
+        return path if not self.root else posixpath.relpath(f"/{path}", f"/{self.root}")
+
     def is_in_root(self, path: str) -> bool:
         return not self.root or path.startswith(f"{self.root}/")
 

@@ -158,3 +158,10 @@ def test_mkdocs_looks_for_a_source_file_only_beside_the_page(clone):
 def test_a_shortcode_that_wraps_text_hides_no_heading(clone):
     clone.write({"docs/a.md": "---\ntitle: A\n---\n## B\n\n{{% note %}}\n[a](#no)\n{{% /note %}}\n"})
     assert clone.broken() == ["#no"]
+
+
+def test_a_heading_that_went_to_another_page(clone):
+    clone.write({"README.md": "[a](docs/a.md#routing)", "docs/a.md": "# A", "docs/b.md": "# B\n\n## Routing"})
+    [broken] = clone.check()
+    assert broken.suggestion == "docs/b.md#routing"
+    assert not broken.proven
