@@ -1,0 +1,47 @@
+"""The hook that stands in for a model in commits.py. It confirms every claim, after reading what a model would."""
+
+import ast
+import difflib
+import json
+import os
+from pathlib import Path
+
+from pytest_investigate import Finding, Witness
+
+
+def pytest_investigate_verify(claim, workspace):
+    row = json.loads(Path(os.environ["STAND_IN_ROWS"]).read_text("utf-8"))[int(claim.id) - 1]
+    for purpose in ("find", "rule_out"):
+        for pattern, glob in row.get(purpose, ()):
+            workspace.search(pattern, glob, purpose)
+    for place in row.get("reads", ()):
+        path, _, names = place.partition("::")
+        if not names:
+            workspace.read(path)
+        elif Path(path).exists():
+            for name, node in definitions(ast.parse(Path(path).read_bytes())):
+                if name in names.split(","):
+                    workspace.read(path, node.lineno, node.end_lineno)
+    return Finding("CONFIRMED", "As labelled.", provider="benchmark", model="labels", witness=witness(row))
+
+
+def definitions(parent, prefix=""):
+    for node in parent.body:
+        if isinstance(node, ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef):
+            yield prefix + node.name, node
+            yield from definitions(node, f"{prefix}{node.name}.")
+
+
+def witness(row):
+    """The edit follows its line, with as many lines above as make it unique. Without that line there is none."""
+    edit = row["edit"]
+    text = Path(edit["path"]).read_text("utf-8") if Path(edit["path"]).exists() else ""
+    lines, index = text.split("\n"), edit["line"] - 1
+    blocks = difflib.SequenceMatcher(None, edit["text"].split("\n"), lines).get_matching_blocks()
+    for at in (now + index - then for then, now, size in blocks if then <= index < then + size):
+        start, end = edit["columns"]
+        edited = lines[at][:start] + edit["new"] + lines[at][end:]
+        above = next(lines[top:at] for top in range(at, -1, -1) if text.count("\n".join(lines[top : at + 1])) == 1)
+        old, new = ("\n".join([*above, last]) for last in (lines[at], edited))
+        return Witness("python", row["script"], edit["path"], old, new)
+    return None
