@@ -5,11 +5,11 @@ import io
 import sys
 from collections.abc import Sequence
 
-from pytest_investigate.cli import accept, ask, calibrate, check, cycle, finalize, importing
+from pytest_investigate.cli import accept, ask, calibrate, check, cycle, finalize, fix, importing
 from pytest_investigate.core.errors import FormatError, InvestigateError, UsageError
 from pytest_investigate.core.text import printable
 
-_COMMANDS = (check, accept, ask, importing, cycle, finalize, calibrate)
+_COMMANDS = (check, fix, accept, ask, importing, cycle, finalize, calibrate)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -1,0 +1,1 @@
+"""``investigate fix``: correcting what is broken or refuted in documents."""
