@@ -38,7 +38,7 @@ class Accounting:
     def pytest_xdist_node_collection_finished(self, ids: Sequence[str]) -> None:
         """The controller collects nothing itself."""
         if not self._expected:
-            items = {item.id: item for path in self._found for item in self._session.items(path)}
+            items = {terminal.one_line(item.id): item for path in self._found for item in self._session.items(path)}
             self._expected = {each: items[each] for each in ids if each in items}
             self._say(self._session.forecast(self._expected.values()))
 

@@ -10,6 +10,7 @@ import pytest
 
 from pytest_investigate.plugin.nodes import FileNode, ItemNode
 from pytest_investigate.plugin.schedule import WorkAhead
+from pytest_investigate.report.terminal import one_line
 from pytest_investigate.session.session import Session
 
 #: Defaults of ``norecursedirs`` that do not apply to claim files. Coding agents keep notes in dotted folders.
@@ -75,7 +76,10 @@ class Collection:
         return [*others, self._node(parent, file_path)]
 
     def _node(self, parent: pytest.Collector, path: Path) -> FileNode:
-        return FileNode.from_parent(parent, path=path, run=self._session, start=self._work_ahead.result_of)
+        name = self._session.name_of(path)
+        # pytest prints a node's name as it is, so a line break or an escape code in it is spelled out.
+        names = {} if name == one_line(name) else {"name": one_line(path.name), "nodeid": one_line(name)}
+        return FileNode.from_parent(parent, path=path, run=self._session, start=self._work_ahead.result_of, **names)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(

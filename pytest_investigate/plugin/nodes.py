@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
-from pathlib import Path
 from typing import Any
 
 import pytest
@@ -44,9 +43,9 @@ class ItemNode(pytest.Item):
             return str(excinfo.value)
         return super().repr_failure(excinfo, style)
 
-    def reportinfo(self) -> tuple[Path, int, str]:
+    def reportinfo(self) -> tuple[str, int, str]:
         path = self.path.with_name(self.item.beside) if self.item.beside else self.path
-        return path, self.item.line - 1, terminal.one_line(self.item.id)
+        return terminal.one_line(str(path)), self.item.line - 1, terminal.one_line(self.item.id)
 
 
 class GroupNode(pytest.Collector):

@@ -26,7 +26,7 @@ class Outcomes:
             return report
         if report.skipped and isinstance(report.longrepr, tuple):
             # Point at the claim, not at the line of ours that raised the skip.
-            report.longrepr = (str(item.reportinfo()[0]), item.item.line, report.longrepr[2])
+            report.longrepr = (item.reportinfo()[0], item.item.line, report.longrepr[2])
         self._deliver(self._result(item, report, call), report)
         item.result = None
         return report

@@ -83,12 +83,19 @@ def _labelled(paragraphs: Iterable[tuple[str, str]]) -> Iterator[str]:
 
 
 def summary(report: RunReport, width: int, *, verbose: bool = False) -> Iterator[str]:
-    return map(printable, _summary(report, width, verbose or len(report.results) <= _FULL_TABLES))
+    return map(printable, _summary(report, width, verbose))
 
 
-def _summary(report: RunReport, width: int, full: bool) -> Iterator[str]:
+def _summary(report: RunReport, width: int, verbose: bool) -> Iterator[str]:
+    full = verbose or len(report.results) <= _FULL_TABLES
     for name, results in report.by_file().items():
-        yield from _file(name, results, width, full)
+        claims = [each for each in results if each.obstacle is not Obstacle.UNREAD]
+        unread = len(results) - len(claims)
+        is_document = bool(unread or claims[0].words)
+        yield f"{one_line(name)}: {_counts(claims, 'statement' if is_document else 'claim', unread)}"
+        # A document has many statements, and those that hold are no news.
+        shown = [each for each in claims if each.outcome != "passed"] if is_document and not verbose else claims
+        yield from _tables(shown, width, full)
     yield from _references(report, full)
     yield from (
         f"Waived: {one_line(each.id)} ({each.verdict}): {shorten(each.detail, 300)}"
@@ -107,12 +114,15 @@ def _summary(report: RunReport, width: int, full: bool) -> Iterator[str]:
     yield from ("Next: " + advice.replace("\n", "\n      ") for advice in report.advice)
 
 
-def _file(name: str, results: Sequence[Result], width: int, full: bool) -> Iterator[str]:
-    claims = [each for each in results if each.obstacle is not Obstacle.UNREAD]
-    counts = [f"{count:,} {outcome}" for outcome, count in Counter(each.outcome for each in claims).items()]
-    if unread := len(results) - len(claims):
+def _counts(claims: Sequence[Result], noun: str, unread: int) -> str:
+    counts = [plural(len(claims), noun)] if claims else []
+    counts += [f"{count:,} {outcome}" for outcome, count in Counter(each.outcome for each in claims).items()]
+    if unread:
         counts.append(plural(unread, "unread passage"))
-    yield f"{one_line(name)}: {', '.join([plural(len(claims), 'claim'), *counts])}"
+    return ", ".join(counts)
+
+
+def _tables(claims: Sequence[Result], width: int, full: bool) -> Iterator[str]:
     groups = wording.investigations(claims)
     for it, group in groups.items():
         yield f"Investigation {it.id} ({it.status}): {shorten(it.name, 200)}"

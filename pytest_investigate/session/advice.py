@@ -26,15 +26,24 @@ def next_steps(
     report: RunReport, roots: Collection[Root], files: Collection[OpenFile], options: Options
 ) -> Iterator[str]:
     yield from _about_references(report, roots)
-    yield from _about_claims(report, roots, options)
-    if report.documents and not (options.offline or options.since or any(each.file.sections for each in files)):
-        yield from _invitation(next(root for root in roots if root.references.paths), options)
+    about_claims = list(_about_claims(report, roots, options))
+    yield from about_claims
+    has_chosen = any(root.settings.references is not None or root.settings.documents for root in roots)
+    is_first_look = not (has_chosen or options.offline or options.since or any(each.file.sections for each in files))
+    if report.documents and is_first_look:
+        has_said_how = any(HOW_TO_GET_A_SEAT in each for each in about_claims)
+        yield _invitation(next(root for root in roots if root.references.paths), options, has_said_how)
 
 
 def _about_references(report: RunReport, roots: Collection[Root]) -> Iterator[str]:
     failed = [each for each in report.references if each.outcome == "failed"]
     if proven := sum(each.reference.proven for each in failed):
         yield f"git proves a correction for {plural(proven, 'reference')}; to see the diff, run: investigate fix"
+    if others := len(failed) - proven:
+        yield (
+            f"correct {plural(others, 'reference')} by hand. "
+            "If one is meant as it stands, put the comment investigate:ignore above its paragraph"
+        )
     paths = [each.reference.file for each in failed]
     folders = Counter(path[: index + 1] for path in paths for index, char in enumerate(path) if char == "/")
     # The innermost folder that holds most of them.
@@ -67,7 +76,7 @@ def _how_to_get_a_seat(roots: Collection[Root]) -> str:
     return f"{HOW_TO_GET_A_SEAT}; {suggestion}" if suggestion else HOW_TO_GET_A_SEAT
 
 
-def _invitation(root: Root, options: Options) -> Iterator[str]:
+def _invitation(root: Root, options: Options, has_said_how: bool) -> str:
     """How to have a model read what code alone cannot check, and what that would cost."""
     sizes = {path: os.path.getsize(root.path / path) for path in root.references.paths}
     first = [path for path in sizes if os.path.splitext(path)[0].lower() in _FRONT_PAGES] or list(sizes)[:1]
@@ -75,11 +84,11 @@ def _invitation(root: Root, options: Options) -> Iterator[str]:
     seat = chosen or root.seats.get("claude", "verifier")
     command = shlex.join([*options.face.command().split(), *(os.path.relpath(root.path / path) for path in first)])
     lines = [
-        f"only references were checked. To have a model check the sentences too, run: {command}",
+        f"to have a model check what the documents say, run: {command}",
         f"That is {of_reading(seat, sum(sizes[path] for path in first))}.",
     ]
     if len(sizes) > len(first):
         lines.append(f"All {len(sizes):,} documents are {of_reading(seat, sum(sizes.values()))}.")
-    if not chosen:
+    if not (chosen or has_said_how):
         lines.append(f"First {_how_to_get_a_seat([root])}.")
-    yield "\n".join(lines)
+    return "\n".join(lines)

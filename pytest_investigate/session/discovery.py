@@ -9,6 +9,7 @@ from pathlib import Path
 from pytest_investigate.core.config import SETTINGS_FILE
 from pytest_investigate.core.errors import UsageError
 from pytest_investigate.core.patterns import Patterns
+from pytest_investigate.core.result import RunError
 from pytest_investigate.repository.documents.reading import is_document
 from pytest_investigate.repository.listing import list_files
 from pytest_investigate.session.documents import Depth, DocumentChoice
@@ -106,7 +107,7 @@ class _Search:
         for path in (self._start / name for name in recognition.lone_locks(self._names)):
             if not self._is_excluded(path) and self._is_wanted(path) and recognition.is_generated(path):
                 self._session.orphans.append(path)
-        for name in self._names if self._session.options.update else ():
+        for name in self._names:
             document = document_of(name)
             if (
                 document
@@ -116,10 +117,14 @@ class _Search:
                 self._session.leftovers.append(self._start / name)
 
     def _read_choice(self, path: Path) -> DocumentChoice:
-        choice = DocumentChoice(self._session.root(path), by_default=self._session.options.references)
-        self._session.report.warnings += [
-            f"`documents` lists {entry}, and there is no such document." for entry in choice.idle_entries()
-        ]
+        root, report = self._session.root(path), self._session.report
+        choice = DocumentChoice(root, by_default=self._session.options.references)
+        for entry in choice.idle_entries():
+            message = f"`documents` lists {entry}, and there is no such document"
+            if "unchecked" in root.settings.fail_on:
+                report.errors.append(RunError(message))
+            else:
+                report.warnings.append(f"{message}.")
         return choice
 
     def _leaves_out(self, path: Path) -> bool:

@@ -90,7 +90,11 @@ class Session:
         elif self.options.offline:
             seats = "offline"
         else:
-            seats = "no model is set up, so only code checks" if self.files else "references only, with no model"
+            seats = (
+                "no model is set up, so only the checks that need none"
+                if self.files
+                else "references only, with no model"
+            )
         return f"investigate: run {self.options.run_id}, {seats}"
 
     def _seats(self, seat_of: Callable[[OpenFile], Seat | None]) -> str:
@@ -134,7 +138,8 @@ class Session:
         if not self._published:
             self._published = True
             closing.publish_all(self.report, self.files, self.options, self.name_of)
-            closing.remove_leftovers(self.report, self.leftovers, self.name_of)
+            if self.options.update:
+                closing.remove_leftovers(self.report, self.leftovers, self.name_of)
             closing.mention_orphans(
                 self.report, filterfalse(self._is_old_orphan, self.orphans), self.options, self.name_of
             )

@@ -95,10 +95,10 @@ def test_sarif(site, mixed):
 
 
 @pytest.mark.parametrize("name", ["r.md", "r.html", "r.sarif", "r.json"])
-def test_a_file_name_stays_text(site, monkeypatch, name):
+def test_a_file_name_stays_text(site, run, monkeypatch, name):
     monkeypatch.setenv("GITHUB_ACTIONS", "true")
     hostile = "a\n::warning::forged\x1b[2J"
     site.evidence(probe_row(1, "echo 3", "4"), probe_row(2, "echo 3", "3"), name=f"{hostile}.md")
     site.evidence(row(1, level="hunch"), name=f"{hostile} malformed.md")
-    assert not re.search(r"\x1b|^\s*::warning", site.check("--update", f"--report={name}").out, re.MULTILINE)
+    assert not re.search(r"\x1b|^\s*::warning", run("-vv", "--update", f"--report={name}").out, re.MULTILINE)
     assert "\x1b" not in site.read(name)

@@ -69,6 +69,8 @@ def read_document_file(path: Path, root: Path) -> DocumentFile:
 
 def document_of(lock: str) -> str | None:
     """The path of the document that has a lock of this path."""
+    if not lock.endswith(_LOCK_SUFFIX):
+        return None
     found = re.fullmatch(rf"(?s)((?:.*?/)??){re.escape(LOCK_FOLDER)}/(.+){re.escape(_LOCK_SUFFIX)}", lock)
     return found[1] + found[2] if found else None
 

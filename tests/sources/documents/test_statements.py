@@ -280,3 +280,25 @@ def test_workers_read_each_passage_once_and_the_controller_writes_the_same_lock(
     assert len(read_by(reader)) == 3
     forget(site)
     assert site.check("--offline", "--locked", "--strict").code == 0
+
+
+def test_the_summary_lists_the_statements_that_hold_only_when_asked(site, reader, run):
+    quiet = run().out
+    assert "README.md: 3 statements, 3 passed" in quiet
+    assert "The fee is 3%" not in quiet
+    assert "The fee is 3%" in run("-v").out
+
+
+def test_a_listed_document_that_is_gone_fails_only_a_strict_run(site, reader, run):
+    site.settings(seats={"local": reader.seat()}, documents=["README.md", "GUIDE.md"])
+    assert run().code == 0
+    strict = run("--strict")
+    assert strict.code == 1
+    assert "`documents` lists GUIDE.md, and there is no such document" in strict.out
+
+
+def test_deleting_the_only_document_fails_no_run_and_only_an_update_removes_its_lock(site, reader, run):
+    run("--update")
+    (site.path / "README.md").unlink()
+    assert site.check("--offline", "--locked").code == 0
+    assert (site.path / LOCK).exists()
