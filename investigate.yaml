@@ -1,5 +1,7 @@
 # This project's claims about itself. `tox -e claims` checks them.
 paths: [evidence]
+references: [/README.md, /docs/]
+exclude: [example_project]
 fail_on: [refuted, stale, broken, regressed, unverifiable, unchecked]
 probes:
   timeout: 120

@@ -4,6 +4,6 @@
 # seats:
 #   local: {api: chat, base_url: "http://127.0.0.1:11434/v1", model: my-model}
 
-fail_on: [refuted, stale, broken, regressed]
-probes:
-  timeout: 30
+documents: [README.md]
+# The investigation needs a model. Name it to run it: investigate check research/investigations.json
+exclude: [research]

@@ -5,6 +5,7 @@ import os
 from collections.abc import Generator, Iterator, Sequence
 from fnmatch import fnmatch
 from pathlib import Path
+from typing import Any
 
 import pytest
 
@@ -78,7 +79,9 @@ class Collection:
     def _node(self, parent: pytest.Collector, path: Path) -> FileNode:
         name = self._session.name_of(path)
         # pytest prints a node's name as it is, so a line break or an escape code in it is spelled out.
-        names = {} if name == one_line(name) else {"name": one_line(path.name), "nodeid": one_line(name)}
+        names: dict[str, Any] = {}
+        if name != one_line(name):
+            names = {"name": one_line(path.name), "nodeid": one_line(name)}
         return FileNode.from_parent(parent, path=path, run=self._session, start=self._work_ahead.result_of, **names)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
