@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+import venv
 import zipfile
 from collections import defaultdict
 from pathlib import Path
@@ -20,10 +21,13 @@ DOWNLOADS = Path(tempfile.gettempdir(), "pytest-investigate-benchmarks")
 sys.path.append(str(HERE.parent / "tests"))
 
 
+def read_lines(path):
+    return [json.loads(line) for line in path.read_text("utf-8").splitlines()]
+
+
 def by_package(path=HERE / "claims.jsonl"):
     groups = defaultdict(list)
-    for line in path.read_text("utf-8").splitlines():
-        row = json.loads(line)
+    for row in read_lines(path):
         groups[row["registry"], row["package"], row["version"]].append(row)
     return groups
 
@@ -46,6 +50,27 @@ def fetch(registry, package, version):
                 tarball.extractall(work, filter="data")
         Path(work, "package").rename(folder)
     return folder
+
+
+def install_dependencies(folder, registry, package, version):
+    """Give a copy of a release what that release needs to run. Only wheels are taken, and no npm script is run."""
+    installed = DOWNLOADS / f"{package}-{version}-dependencies"
+    if not (installed / "complete").exists():
+        if registry == "pypi":
+            venv.create(installed, symlinks=True)
+            pip = [sys.executable, "-m", "pip", "--python", installed, "install", "--only-binary=:all:"]
+            command = [*pip, f"{package}=={version}"]
+        else:
+            installed.mkdir(exist_ok=True)
+            shutil.copy(fetch(registry, package, version) / "package.json", installed)
+            command = ["npm", "install", "--omit=dev", "--ignore-scripts", "--no-audit", "--legacy-peer-deps"]
+        subprocess.run(command, cwd=installed, check=True, capture_output=True)
+        (installed / "complete").touch()
+    if registry == "pypi":
+        (folder / "investigate.yaml").write_text(json.dumps({"probes": {"python": str(installed)}}))
+    else:
+        shutil.rmtree(folder / "node_modules", ignore_errors=True)
+        shutil.copytree(installed / "node_modules", folder / "node_modules", symlinks=True)
 
 
 def make_project(folder, release, rows):
