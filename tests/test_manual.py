@@ -79,7 +79,7 @@ def test_the_example_is_current_with_no_key(site, example, run):
 
 def test_another_rate_turns_the_example_red(site, example, run):
     site.edit("example/shop/fees.py", '"0.03"', '"0.04"')
-    assert run().claims["1"]["outcome"] == "failed"
+    assert run("evidence/fees.md").claims["1"]["outcome"] == "failed"
 
 
 def test_the_examples_investigation_runs_when_it_is_named(site, example):
