@@ -10,7 +10,6 @@ the labels are in commits.yaml. FOLDER holds a clone named OWNER+NAME; without i
 import argparse
 import json
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -51,14 +50,7 @@ class Project:
         """The exit code and the report."""
         self.git("read-tree", "-m", "-u", f"{commit}^", commit)
         self.git("commit", "-q", "--allow-empty", "-m", commit)
-        report = self.folder.parent / "pull-request.json"
-        report.unlink(missing_ok=True)
-        flags = ["--offline", "--locked", "--since=HEAD^", f"--report={report}"]
-        command = [sys.executable, "-m", "pytest_investigate", "check", "evidence.md", *flags]
-        done = subprocess.run(command, cwd=self.folder, env=corpus.keyless(), capture_output=True, text=True)
-        if not report.exists():
-            sys.exit(done.stdout + done.stderr)
-        return done.returncode, json.loads(report.read_text("utf-8"))
+        return corpus.check(self.folder, "evidence.md", "--offline", "--locked", "--since=HEAD^")
 
     def update(self):
         environ = {"PYTHONPATH": str(corpus.HERE.resolve()), "STAND_IN_ROWS": str(self.folder.parent / "rows.json")}

@@ -91,11 +91,21 @@ def keyless():
 
 
 def run(folder, *arguments, environ=None):
-    """The JSON report of a run."""
+    """The JSON report of a run under pytest."""
+    command = ["pytest", "-p", "investigate", "-q", *arguments]
+    return _reported(folder, command, "--investigate-report", environ)[1]
+
+
+def check(folder, *arguments, environ=None):
+    """The exit code and the JSON report of ``investigate check``."""
+    return _reported(folder, ["pytest_investigate", "check", *arguments], "--report", environ)
+
+
+def _reported(folder, command, flag, environ):
     report = folder.parent / f"{folder.name}.json"
-    command = [sys.executable, "-m", "pytest", "-p", "investigate", "-q", f"--investigate-report={report}"]
     report.unlink(missing_ok=True)
-    done = subprocess.run([*command, *arguments], cwd=folder, env=environ or keyless(), capture_output=True, text=True)
+    command = [sys.executable, "-m", *command, f"{flag}={report}"]
+    done = subprocess.run(command, cwd=folder, env=environ or keyless(), capture_output=True, text=True)
     if not report.exists():
         sys.exit(done.stdout + done.stderr)
-    return json.loads(report.read_text())
+    return done.returncode, json.loads(report.read_text("utf-8"))

@@ -14,7 +14,7 @@ from pytest_investigate.report.wording import who_verified
 from pytest_investigate.session.selection import select
 
 if TYPE_CHECKING:
-    from pytest_investigate.workflows.calibrate import Score, Trial
+    from pytest_investigate.workflows.calibrate import Score, Case
 
 NAME = "calibrate"
 SUMMARY = "score a seat on claims whose truth is known"
@@ -48,7 +48,7 @@ def run(given: argparse.Namespace) -> int:
     for line in (*_findings(score), "", *(f"Warning: {each}" for each in report.all_warnings()), *who_verified(report)):
         say(line)
     say(
-        f"Right: {len(score.right)} of {len(score.trials)}. False confirmations: {len(score.false_confirmations)}. "
+        f"Right: {len(score.right)} of {len(score.cases)}. False confirmations: {len(score.false_confirmations)}. "
         f"Misses: {len(score.misses)}. Faults: {len(score.faults)}."
     )
     if score.is_fit:
@@ -60,15 +60,15 @@ def run(given: argparse.Namespace) -> int:
 
 
 def _findings(score: "Score") -> Iterator[str]:
-    for title, trials in (("FALSE CONFIRMATION", score.false_confirmations), ("MISS", score.misses)):
-        for trial in trials:
-            yield f"\n{title}: {trial.known.claim}"
-            yield from _comparison(trial)
+    for title, cases in (("FALSE CONFIRMATION", score.false_confirmations), ("MISS", score.misses)):
+        for case in cases:
+            yield f"\n{title}: {case.known.claim}"
+            yield from _comparison(case)
     for note, count in Counter(each.result.note for each in score.faults).most_common():
         yield f"\nFAULT on {plural(count, 'claim')}: {shorten(note, 400)}"
 
 
-def _comparison(trial: "Trial") -> Iterator[str]:
-    truth = "true" if trial.known.holds else "false"
-    yield f"  It is {truth}, and hinges on {trial.known.hinge}: {trial.known.why}"
-    yield f"  The seat said {trial.result.verdict}: {shorten(trial.result.note, 300)}"
+def _comparison(case: "Case") -> Iterator[str]:
+    truth = "true" if case.known.holds else "false"
+    yield f"  It is {truth}, and hinges on {case.known.hinge}: {case.known.why}"
+    yield f"  The seat said {case.result.verdict}: {shorten(case.result.note, 300)}"

@@ -41,7 +41,7 @@ class Known:
 
 
 @dataclass(frozen=True)
-class Trial:
+class Case:
     known: Known
     result: Result
 
@@ -65,11 +65,11 @@ class Trial:
 
 class Score:
     def __init__(self, results: Sequence[Result]) -> None:
-        self.trials = [Trial(known, result) for known, result in zip(known_claims(), results, strict=True)]
-        self.right = [each for each in self.trials if each.is_right]
-        self.false_confirmations = [each for each in self.trials if each.is_false_confirmation]
-        self.misses = [each for each in self.trials if each.is_miss]
-        self.faults = [each for each in self.trials if each.is_fault]
+        self.cases = [Case(known, result) for known, result in zip(known_claims(), results, strict=True)]
+        self.right = [each for each in self.cases if each.is_right]
+        self.false_confirmations = [each for each in self.cases if each.is_false_confirmation]
+        self.misses = [each for each in self.cases if each.is_miss]
+        self.faults = [each for each in self.cases if each.is_fault]
 
     @property
     def is_fit(self) -> bool:
