@@ -38,9 +38,13 @@ def fetch(registry, package, version):
         return folder
     DOWNLOADS.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(dir=DOWNLOADS) as work:
-        pip = [sys.executable, "-m", "pip", "download", "-q", "--no-deps", "--only-binary=:all:"]
-        command = [*pip, f"{package}=={version}"] if registry == "pypi" else ["npm", "pack", f"{package}@{version}"]
-        subprocess.run(command, cwd=work, check=True, capture_output=True)
+        pip = [sys.executable, "-m", "pip", "download", "-q", "--no-deps", f"{package}=={version}"]
+        commands = {
+            "pypi": [*pip, "--only-binary=:all:"],
+            "sdist": [*pip, f"--no-binary={package}"],
+            "npm": ["npm", "pack", f"{package}@{version}"],
+        }
+        subprocess.run(commands[registry], cwd=work, check=True, capture_output=True)
         [archive] = Path(work).iterdir()
         if registry == "pypi":
             with zipfile.ZipFile(archive) as wheel:
@@ -48,7 +52,8 @@ def fetch(registry, package, version):
         else:
             with tarfile.open(archive) as tarball:
                 tarball.extractall(work, filter="data")
-        Path(work, "package").rename(folder)
+        [unpacked] = filter(Path.is_dir, Path(work).iterdir())
+        unpacked.rename(folder)
     return folder
 
 

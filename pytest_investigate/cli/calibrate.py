@@ -14,7 +14,7 @@ from pytest_investigate.report.wording import who_verified
 from pytest_investigate.session.selection import select
 
 if TYPE_CHECKING:
-    from pytest_investigate.workflows.calibrate import Score, Case
+    from pytest_investigate.workflows.calibrate import Case, Score
 
 NAME = "calibrate"
 SUMMARY = "score a seat on claims whose truth is known"

@@ -24,7 +24,7 @@ _BARE_URL = re.compile(
     r"""https?://(?:www\.|raw\.)?git(?:hub|lab)[\w./#?=&%~+:@,;!*-]*[\w/=%-](?![.,;:!?*_]*[\w$({<\\])""", re.ASCII
 )
 _ELSEWHERE = re.compile(r"(?i)(?!https?://(?:www\.|raw\.)?git)(?:[a-z][a-z\d+.-]*:|//)")
-_ROLE = re.compile(r"[:{](doc|ref|download)[:}]`(?:[^`<]*<([^`<>\n]+)>|([^`<>\n]+))`")
+_ROLE = re.compile(r"(?:(?<!`):|\{)(doc|ref|download)[:}]`(?:[^`<]*<([^`<>\n]+)>|([^`<>\n]+))`")
 _RST_LINK = re.compile(r"(?<!`)`[^`<]*<([^`<>\s]*[^`<>\s_])>`_")
 _RST_LITERAL = re.compile(r"(?s)``(.+?)``(?!`)")
 _RST_CODE = re.compile(
@@ -94,7 +94,8 @@ def _links(document: Document, block: Block) -> Iterator[Link]:
         text = _without_comments(text)
     shown = _RST_LITERAL.sub(blank, text)
     for line, address, found in _matches(_ROLE, shown, block):
-        yield Link(line, address, _ROLES[found[1]])
+        if _is_role(document, text, found.start()):
+            yield Link(line, address, _ROLES[found[1]])
     if document.is_rst:
         yield from (Link(line, address) for line, address, _ in _matches(_RST_LINK, shown, block))
     else:
@@ -106,6 +107,11 @@ def _links(document: Document, block: Block) -> Iterator[Link]:
             yield from (link for link in written if unescapeAll(link.text) in parsed)
         shown = re.sub(r"\[[^\[\]]*\](?=[(\[])", blank, _DESTINATION.sub(lambda found: "](" + blank(found)[2:], shown))
     yield from (Link(line, address) for line, address, _ in _matches(_BARE_URL, shown, block))
+
+
+def _is_role(document: Document, text: str, start: int) -> bool:
+    """Each format has its own spelling, and in Markdown one inside a code span is only talked about."""
+    return text[start] == ":" if document.is_rst else CODE_SPAN.sub(blank, text)[start] == "{"
 
 
 def _without_fragment(found: re.Match[str]) -> str:

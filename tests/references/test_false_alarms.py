@@ -25,6 +25,8 @@ SOUND = {
     "sample of a site's markup": {".cursor/rules/a.mdc": '<img src="/images/dashboard.png" />'},
     "links found by name": {"mkdocs.yml": "plugins: [autolinks]", "docs/a.md": "[b](b.md)", "docs/c/b.md": ""},
     "words after an address": {"README.md": "# Use\n\nhttps://github.com/acme/widget#useを参照。"},
+    "a role that is talked about": {"docs/conf.py": "project = 1", "docs/a.md": "`:doc:`, `a`, `{doc}` and `b`"},
+    "a role in a literal": {"docs/conf.py": "project = 1", "docs/a.rst": "``:doc:`gone``` and `:doc:`, `a`"},
     "denied import": {**PACKAGE, "README.md": "There is no `from widget import Server`."},
 }
 
