@@ -91,6 +91,33 @@ Located = Code | Text | Data
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Exports:
+    """What a module gives out under some names. It holds while either hash agrees."""
+
+    kind: Literal["exports"] = "exports"
+    path: str
+    names: tuple[str, ...]
+    #: A hash of where the definitions are, and one of what they say.
+    places: str
+    syntax: str
+    blob: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Members:
+    """Which classes above and below ``owner`` define some members, and which of their methods assign to them."""
+
+    kind: Literal["members"] = "members"
+    path: str
+    owner: str
+    names: tuple[str, ...]
+    count: int
+    digest: str
+    #: A hash of the files that may do so. While it agrees, none of them need be parsed.
+    files: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Search:
     kind: Literal["search"] = "search"
     pattern: str
@@ -140,7 +167,9 @@ class Logged:
     digest: str
 
 
-Dependency = Annotated[Code | Text | Data | Search | Listing | Absent | Ran | Logged, Field(discriminator="kind")]
+Dependency = Annotated[
+    Code | Text | Data | Exports | Members | Search | Listing | Absent | Ran | Logged, Field(discriminator="kind")
+]
 
 
 def placeless(dependency: Dependency) -> Dependency:
@@ -149,7 +178,9 @@ def placeless(dependency: Dependency) -> Dependency:
         return replace(dependency, blob="", lines=(0, 0), text="")
     if isinstance(dependency, Data):
         return replace(dependency, blob="", lines=(0, 0))
-    if isinstance(dependency, Search):
+    if isinstance(dependency, Exports):
+        return replace(dependency, blob="")
+    if isinstance(dependency, Search | Members):
         return replace(dependency, files="")
     return replace(dependency, blob="", lines=None) if isinstance(dependency, Text) else dependency
 

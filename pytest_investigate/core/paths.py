@@ -13,6 +13,14 @@ LOCK_FOLDER = ".investigate"
 FOREIGN_FOLDERS = frozenset({".git", ".hg", ".svn", "__pycache__", "node_modules"})
 ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta/history")
 _SECRET = re.compile(r"(?i)(?:\.env(?:rc|[._-].*)?|.*\.env)(?<!\.example)(?<!\.sample)(?<!\.template)")
+_TEST = re.compile(
+    r"(?:^|/)(?:(?:tests?|specs?|__tests__|__mocks__|e2e|testdata)/|(?:test_[^/]*|tests?|conftest)\.\w+$)"
+    r"|(?:[._](?:test|spec)|[a-z]Tests?)\.\w+$"
+)
+
+
+def is_test(path: str) -> bool:
+    return bool(_TEST.search(path))
 
 
 def is_secret(path: str) -> bool:

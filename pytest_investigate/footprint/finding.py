@@ -11,7 +11,7 @@ from pytest_investigate.core.place import spell
 from pytest_investigate.core.text import digest
 from pytest_investigate.footprint import copies, fingerprints, moves
 from pytest_investigate.footprint.earlier import EarlierText
-from pytest_investigate.repository.definitions import bound_to
+from pytest_investigate.repository.definitions.scope import bound_to
 from pytest_investigate.repository.places import Excerpt
 from pytest_investigate.repository.source import Source
 from pytest_investigate.repository.syntax.hashing import hashes, hashes_with_twins, span

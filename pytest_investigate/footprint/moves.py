@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from pytest_investigate.core.footprint import Code
-from pytest_investigate.repository.modules import as_module, find_module
+from pytest_investigate.repository.definitions.modules import as_module, find_module
 from pytest_investigate.repository.source import Source
 from pytest_investigate.repository.syntax.hashing import names_in
 from pytest_investigate.repository.syntax.names import Import

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -21,9 +21,10 @@ from pytest_investigate.core.footprint import (
 )
 from pytest_investigate.core.probe import Output
 from pytest_investigate.core.text import digest, plural
-from pytest_investigate.footprint import fingerprints, searches
+from pytest_investigate.footprint import bindings, fingerprints, searches
 from pytest_investigate.probes.prober import Prober
-from pytest_investigate.repository.definitions import named_definitions
+from pytest_investigate.repository.definitions.named import named_on
+from pytest_investigate.repository.definitions.trail import Trail
 from pytest_investigate.repository.display import PROSE
 from pytest_investigate.repository.places import Excerpt
 from pytest_investigate.repository.search import MATCH_LIMIT, Match, Matches, Searcher
@@ -36,6 +37,7 @@ _SWEEPS = re.compile(
     r"grep\b[^|]* -\w*[rR]|(?:^|[;&(]\s*)(?:rg|git|find)\b"
     r"|\b(?:cat|head|tail|sed|awk|grep)\b[^|]*\*|glob"
 )
+_MOST_UNITS = 60
 
 
 class NoSuchFile(Refused, FileNotFoundError):
@@ -55,6 +57,7 @@ class Recorder:
         self.repository = repository
         self.searcher = searcher
         self.prober = prober
+        self.trail = Trail(repository)
         self._cited: list[Excerpt] = []
         self._read: dict[Source, list[Lines | None]] = defaultdict(list)
         self._units: list[tuple[Source, Unit, Extent]] = []
@@ -75,7 +78,7 @@ class Recorder:
         for unit, extent in source.outline.units_at((line, line)) if source and source.outline else ():
             assert source
             self.saw_unit(source, unit, extent)
-            for home, helper in named_definitions(self.repository, source, unit.lines):
+            for home, helper in named_on(Trail(self.repository), source, unit, unit.lines, guess=False):
                 if helper.is_function and home is source:
                     self.saw_unit(home, helper, "whole")
 
@@ -142,17 +145,27 @@ class Recorder:
 
     def footprint(self, claim: Claim) -> tuple[Dependency, ...]:
         found: list[Dependency] = []
-        for excerpt in [*self._cited, *self._merged_reads()]:
+        for excerpt in [*self._cited, *self._merged_reads(), *self.trail.excerpts]:
             found += fingerprints.of_excerpt(self.repository, claim, excerpt)
         for source in dict.fromkeys(excerpt.source for excerpt in self._cited):
             found += fingerprints.of_order(
                 self.repository, [excerpt for excerpt in self._cited if excerpt.source is source]
             )
-        for source, unit, extent in self._units:
+        found += bindings.of_trail(self.trail)
+        for source, unit, extent in self._uncited_units():
             view = fingerprints.view_of(claim, source, unit)
             found.append(fingerprints.of_unit(self.repository, source, unit, extent, view))
         entries = fingerprints.settled(claim, found, {each.source.path for each in self._cited}) | set(self._others)
         return tuple(sorted((each for each in entries if self._counts(each, entries)), key=repr))
+
+    def _uncited_units(self) -> list[tuple[Source, Unit, Extent]]:
+        """Where there are very many, the files that hold most of them stand for theirs."""
+        whole = {each.source for each in self._cited if each.lines is None}
+        units = [each for each in dict.fromkeys(self._units) if each[0] not in whole]
+        for source, count in Counter(source for source, _, _ in units).most_common():
+            if len(units) > _MOST_UNITS and count > 1 and source.outline:
+                units = [*(each for each in units if each[0] is not source), (source, source.outline.top, "whole")]
+        return units
 
     def _counts(self, entry: Dependency, entries: set[Dependency]) -> bool:
         if isinstance(entry, Search) and entry.purpose:  # One that was made both ways rules something out.

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from pytest_investigate.core.claim import Claim
-from pytest_investigate.core.footprint import Absent, Anchor, Dependency, Listing, Located, Search
+from pytest_investigate.core.footprint import Absent, Anchor, Dependency, Exports, Listing, Located, Members, Search
 from pytest_investigate.core.place import Place
 from pytest_investigate.core.text import digest
 from pytest_investigate.footprint import fingerprints, searches
+from pytest_investigate.footprint.bindings import Bindings
 from pytest_investigate.footprint.earlier import EarlierText
 from pytest_investigate.footprint.finding import Finder, Whereabouts
 from pytest_investigate.footprint.following import Follower
@@ -22,6 +23,7 @@ class Tracker:
         self._searcher = searcher
         self._earlier = EarlierText(repository.git)
         self._finder = Finder(repository, self._earlier)
+        self._bindings = Bindings(repository)
         self._follower = Follower(repository, self._finder, self._earlier)
 
     def change(self, dependency: Dependency) -> str | None:
@@ -29,6 +31,8 @@ class Tracker:
         if isinstance(dependency, Located):
             return None if self.find(dependency).unchanged else self._finder.describe(dependency)
         match dependency:
+            case Exports() | Members():
+                return self._bindings.describe(dependency) if self._bindings.state(dependency) else None
             case Absent(path=path):
                 return f"{path} now exists" if self._repository.source(path) else None
             case Search():
@@ -50,6 +54,8 @@ class Tracker:
             return digest(*self._searcher.files(dependency.glob, dependency.without_documents))
         if isinstance(dependency, Located):
             return self._finder.state(dependency)
+        if isinstance(dependency, Exports | Members):
+            return self._bindings.state(dependency)
         if isinstance(dependency, Absent):
             return source.text_digest if (source := self._repository.source(dependency.path)) else ""
         return self.change(dependency) or ""
@@ -59,6 +65,8 @@ class Tracker:
         if isinstance(dependency, Located):
             return list(fingerprints.renewed(self._repository, claim, dependency, self._finder.place(dependency)))
         match dependency:
+            case Exports() | Members():
+                return [today] if (today := self._bindings.today(dependency)) else []
             case Absent(path=path):
                 source = self._repository.source(path)
                 return (
@@ -79,7 +87,9 @@ class Tracker:
 
     def is_untouched(self, dependency: Dependency) -> bool:
         """True only if file hashes alone show that it holds."""
-        return isinstance(dependency, Located) and self._finder.is_untouched(dependency)
+        if isinstance(dependency, Located):
+            return self._finder.is_untouched(dependency)
+        return isinstance(dependency, Exports | Members) and self._bindings.is_untouched(dependency)
 
     def find(self, dependency: Located) -> Whereabouts:
         return self._finder.find(dependency)

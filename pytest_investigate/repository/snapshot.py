@@ -2,14 +2,13 @@
 
 import io
 import posixpath
-import re
+from collections.abc import Iterator
 from functools import cached_property
 from typing import IO
 
 from pytest_investigate.core.paths import FOREIGN_FOLDERS
 from pytest_investigate.repository.source import Source
-from pytest_investigate.repository.syntax.languages import language_of
-from pytest_investigate.repository.tree import Repository
+from pytest_investigate.repository.tree import Repository, Words, all_words
 
 _LINK, _SUBMODULE = "120000", "160000"
 _MOST_LINKS = 10
@@ -27,7 +26,6 @@ class Snapshot(Repository):
                 self._objects[path] = (about[:6], about.rpartition(" ")[2])
         super().__init__(today.root, today.verdict_filter, today.environ)
         self.git = today.git
-        self._changed_by_family: dict[str, list[Source]] = {}
 
     @cached_property
     def listed(self) -> list[str]:
@@ -43,19 +41,13 @@ class Snapshot(Repository):
         )
         return frozenset(path for path in self._today.listed if path.startswith(same)) if same else frozenset()
 
-    def containing(self, word: str, like: str) -> list[str]:
-        language = language_of(like)
-        family = language.family if language else ""
-        if family not in self._changed_by_family:
-            kin = (path for path in self.listed if (each := language_of(path)) and each.family == family)
-            sources = (source for path in kin if (source := self.source(path)))
-            self._changed_by_family[family] = [each for each in sources if each is not self._today.source(each.path)]
-        same = (path for path in self._today.containing(word, like) if self.source(path) is self._today.source(path))
-        whole = re.compile(rf"\b{re.escape(word)}\b")
-        changed = (
-            each.path for each in self._changed_by_family[family] if word in each.text and whole.search(each.text)
-        )
-        return sorted({*same, *changed})
+    def containing(self, word: str, like: str, among: Words = all_words) -> list[str]:
+        today = self._today.containing(word, like, among)
+        same = (path for path in today if self.source(path) is self._today.source(path))
+        return sorted({*same, *super().containing(word, like, among)})
+
+    def _indexed(self, family: str) -> Iterator[Source]:
+        return (each for each in super()._indexed(family) if each is not self._today.source(each.path))
 
     def _real(self, path: str) -> str:
         for _ in range(_MOST_LINKS):

@@ -10,6 +10,7 @@ from pytest_investigate.core.footprint import Lines
 from pytest_investigate.core.text import digest, squeeze
 from pytest_investigate.repository.data.document import Document, read_document
 from pytest_investigate.repository.layout import Layout
+from pytest_investigate.repository.syntax import sketch
 from pytest_investigate.repository.syntax.languages import Language, language_of
 from pytest_investigate.repository.syntax.outline import Outline
 
@@ -63,11 +64,21 @@ class Source:
             return self._outline
 
     @cached_property
+    def defined(self) -> set[str]:
+        """The names that it may define."""
+        return sketch.defined_words(self.text, self.language.family) if self.language else set()
+
+    @cached_property
+    def bases(self) -> dict[str, set[str]]:
+        """Its classes, each with the names that it may inherit from."""
+        return sketch.class_bases(self.text, self.language.family) if self.language and not self.is_minified else {}
+
+    @cached_property
     def is_minified(self) -> bool:
         """Whether it is code, and mostly on lines so long that parsing them would take seconds and tell nothing."""
         if not self.language or len(self.text) <= _MINIFIED_LINE:
             return False
-        long = "".join(line for line in self.lines if len(line) > _MINIFIED_LINE)
+        long = "".join(line for line in self.text.split("\n") if len(line) > _MINIFIED_LINE)
         return len(long) > len(self.text) / 2 and sum(map(long.count, "(,;")) > len(long) / 100
 
     @cached_property

@@ -6,7 +6,7 @@ import posixpath
 import re
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -24,6 +24,12 @@ from pytest_investigate.repository.source import TEXT_LIMIT, Source
 from pytest_investigate.repository.syntax.languages import language_of
 
 _LONGEST_PATH = 4096
+#: The words by which an index finds a file.
+Words = Callable[[Source], Iterable[str]]
+
+
+def all_words(source: Source) -> set[str]:
+    return set(re.findall(r"\w+", source.text))
 
 
 @dataclass(frozen=True)
@@ -52,7 +58,7 @@ class Repository:
         self._admitted: set[str] = set()
         #: Where each folder really lies.
         self._folders: dict[str, str] = {}
-        self._words: dict[str, dict[str, list[str]]] = {}
+        self._words: dict[tuple[str, Words], dict[str, list[str]]] = {}
         self._indexing = threading.Lock()
 
     @cached_property
@@ -79,6 +85,14 @@ class Repository:
         for path in self.listed:
             paths[posixpath.basename(path)].append(path)
         return dict(paths)
+
+    @cached_property
+    def by_folder(self) -> Mapping[str, list[str]]:
+        names = defaultdict(list)
+        for path in self.listed:
+            folder, _, name = path.rpartition("/")
+            names[folder].append(name)
+        return dict(names)
 
     def filtered(self) -> Mapping[str, list[str]]:
         """Every file that holds verdicts, with the lines that do."""
@@ -131,22 +145,32 @@ class Repository:
             return f"{path} holds verdicts, which are no evidence"
         return f"{path} is ignored by git or cannot be read"
 
-    def containing(self, word: str, like: str) -> list[str]:
-        """The files in the language of ``like`` that have an identifier."""
+    def containing(self, word: str, like: str, among: Words = all_words) -> list[str]:
+        """The files in the language of ``like`` that have an identifier. Each index is built once."""
         language = language_of(like)
-        family = language.family if language else ""
+        key = language.family if language else "", among
         with self._indexing:
-            if family not in self._words:
-                self._words[family] = self._index(family)
-        return self._words[family].get(word, [])
+            if key not in self._words:
+                self._words[key] = self._index(*key)
+        return self._words[key].get(word, [])
 
-    def _index(self, family: str) -> dict[str, list[str]]:
+    @cached_property
+    def _by_family(self) -> Mapping[str, list[str]]:
         paths = defaultdict(list)
         for path in self.listed:
-            if (language := language_of(path)) and language.family == family and (source := self.source(path)):
-                for word in set(re.findall(r"\w+", source.text)) if source.language else ():
-                    paths[word].append(path)
+            if language := language_of(path):
+                paths[language.family].append(path)
+        return dict(paths)
+
+    def _index(self, family: str, among: Words) -> dict[str, list[str]]:
+        paths = defaultdict(list)
+        for source in self._indexed(family):
+            for word in among(source):
+                paths[word].append(source.path)
         return paths
+
+    def _indexed(self, family: str) -> Iterator[Source]:
+        return (source for path in self._by_family.get(family, ()) if (source := self.source(path)) and source.language)
 
     def _real(self, path: str) -> str:
         folder, _, name = path.rpartition("/")
@@ -206,5 +230,5 @@ class _Edited(Repository):
     def source(self, path: str) -> Source | None:
         return self._edited if path == self._edited.path else self._base.source(path)
 
-    def containing(self, word: str, like: str) -> list[str]:
-        return sorted({*self._base.containing(word, like), self._edited.path})
+    def containing(self, word: str, like: str, among: Words = all_words) -> list[str]:
+        return sorted({*self._base.containing(word, like, among), self._edited.path})

@@ -7,7 +7,8 @@ from pytest_investigate.core.claim import Claim
 from pytest_investigate.core.place import Place
 from pytest_investigate.core.verdict import Level
 from pytest_investigate.footprint.recorder import Recorder
-from pytest_investigate.repository.definitions import Definition, named_definitions
+from pytest_investigate.repository.definitions.exports import Definition
+from pytest_investigate.repository.definitions.named import named_definitions
 from pytest_investigate.repository.display import Display, block
 from pytest_investigate.repository.places import Excerpt
 from pytest_investigate.repository.source import Source
@@ -31,7 +32,7 @@ class SourceContext:
         for excerpt in excerpts.values():
             recorder.saw(excerpt)
             lines = excerpt.lines or (1, len(excerpt.source.lines))
-            self._definitions.update(dict.fromkeys(named_definitions(recorder.repository, excerpt.source, lines)))
+            self._definitions.update(dict.fromkeys(named_definitions(recorder.trail, excerpt.source, lines)))
         for source, unit in self._definitions:
             recorder.saw_unit(source, unit, "declaration")
 
@@ -53,7 +54,7 @@ def _surroundings(excerpt: Excerpt, *, documented: bool) -> set[int]:
     """The cited lines, and no more around them than the footprint covers."""
     source, lines = excerpt.source, excerpt.lines or (1, len(excerpt.source.lines))
     cited = set(range(lines[0], lines[1] + 1))
-    if not source.outline:
+    if source.is_minified or not source.outline:
         return cited.union(source.in_context(filled) if (filled := source.filled(lines)) else ())
     for unit, extent in source.outline.units_at(lines):
         numbers = _numbers(unit, declaration=extent == "declaration", documented=documented)

@@ -8,7 +8,7 @@ from pytest_investigate.repository.syntax.outline import Outline, Unit
 from pytest_investigate.repository.syntax.tokens import Token, Tokenizer
 
 #: In these, a bare name can mean a member of the class.
-_IMPLICIT_SELF = frozenset({"java", "c", "csharp", "kotlin", "swift", "ruby", "scala", "dart", "solidity", "elixir"})
+IMPLICIT_SELF = frozenset({"java", "c", "csharp", "kotlin", "swift", "ruby", "scala", "dart", "solidity", "elixir"})
 
 
 def run_of(first: Unit, last: Unit) -> list[Unit]:
@@ -107,7 +107,7 @@ def _bindings(outline: Outline, unit: Unit, tokens: list[Token]) -> list[str]:
     """Where each name comes from, so that a swapped import or a new shadowing definition is a change."""
     found = {*outline.directives, *(str(each[:]) for each, _ in outline.imports.get("*", ()))}
     for text, role in set(tokens):
-        may_be_member = role == "member" or (role and outline.family in _IMPLICIT_SELF)
+        may_be_member = role == "member" or (role and outline.family in IMPLICIT_SELF)
         if may_be_member and unit.parent and unit.parent.is_class and text in unit.parent.scope:
             found.add(f"{text} is a member")
         if role != "name":

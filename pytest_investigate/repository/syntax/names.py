@@ -53,6 +53,16 @@ def holds_function(node: SgNode) -> bool:
     return False
 
 
+def parameters(node: SgNode) -> frozenset[str]:
+    """Those of a Python or JavaScript function, unless a default names something outside by the same name."""
+    listed = unwrap(node).field("parameters")
+    if not listed or unwrap(node).kind() not in ("function_definition", "function_declaration", "method_definition"):
+        return frozenset()
+    found = (re.match(r"[*.]*([\w$]+)\s*(?:$|[=:?])", each.text()) for each in listed.named_children())
+    words = re.findall(r"[\w$]+", listed.text())
+    return frozenset(each[1] for each in found if each and words.count(each[1]) == 1)
+
+
 def _clean(name: str) -> str:
     return name.replace("::", ".").replace(".prototype.", ".")
 

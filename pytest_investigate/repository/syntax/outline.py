@@ -81,16 +81,33 @@ class Unit:
         return self.is_statement or bool(registers)
 
     @property
+    def is_member(self) -> bool:
+        return bool(self.parent and self.parent.is_class)
+
+    @property
+    def owner(self) -> str:
+        """The class that it is in, or that it names, as Go's ``func (c Cart) Total`` does."""
+        return self.name.partition("(")[0].rpartition(".")[0].rpartition(".")[2]
+
+    @property
+    def runs_unnamed(self) -> bool:
+        own = self.parent.name.rpartition(".")[2] if self.parent else ""
+        return self.is_implicit or any(name == own or _IMPLICIT.fullmatch(name) for name in self.binds)
+
+    @property
     def declaration(self) -> "list[Unit]":
         """The members that using the class involves, whichever of its methods are called."""
-        own = self.name.rpartition(".")[2]
-        return [
-            member
-            for member in self.members
-            if member.is_statement
-            or member.is_implicit
-            or any(name == own or _IMPLICIT.fullmatch(name) for name in member.binds)
-        ]
+        return [member for member in self.members if member.is_statement or member.runs_unnamed]
+
+    @property
+    def decorators(self) -> Lines | None:
+        """The lines above its own first."""
+        declared = line_span(names.unwrap(self.nodes[-1]))[0]
+        return (self.lines[0], declared - 1) if self.parent and declared > self.lines[0] else None
+
+    @cached_property
+    def parameters(self) -> frozenset[str]:
+        return names.parameters(self.nodes[-1]) if self.is_function else frozenset()
 
 
 def line_span(node: SgNode) -> Lines:
@@ -112,6 +129,7 @@ class Outline:
         self.directives: list[str] = []
         #: Memory for the hashes, which many claims share.
         self.digests: dict[object, tuple[str, str]] = {}
+        self._local_imports: dict[Unit, list[names.Import]] = {}
         self._fill(self.top, "")
 
     def _fill(self, container: Unit, prefix: str) -> None:
@@ -295,6 +313,30 @@ class Outline:
             elif start >= lines[0]:
                 yield from (("", name) for name in names_inside(node, self.family))
             previous = [previous[1], text]
+
+    def imports_of(self, unit: Unit, name: str) -> list[names.Import]:
+        """The imports that bind a name: those inside the function, or else the file's."""
+        if unit not in self._local_imports:
+            may_import = not unit.body and re.search(r"\b(?:import|require)\b", unit.nodes[-1].text())
+            kinds = _LOCAL_IMPORTS.get(self.family, ()) if may_import and not unit.is_import else ()
+            nodes = [node for kind in kinds for node in unit.nodes[-1].find_all(kind=kind)]
+            self._local_imports[unit] = [each for node in nodes for each in names.imported(node, self.family)]
+        local = [each for each in self._local_imports[unit] if each.name == name]
+        return local or [each for each, _ in self.imports.get(name, ())]
+
+    @cached_property
+    def methods(self) -> dict[str, list[Unit]]:
+        """By their owner."""
+        found = defaultdict(list)
+        for unit in dict.fromkeys(each for units in self.definitions.values() for each in units):
+            if unit.is_function:
+                found[unit.owner].append(unit)
+        return dict(found)
+
+    @cached_property
+    def exports(self) -> list[Unit]:
+        """JavaScript's statements that may export something under another name."""
+        return [unit for unit in self.top.members if "export" in unit.nodes[-1].text()[:100]]
 
     @cached_property
     def all_imports(self) -> list[names.Import]:

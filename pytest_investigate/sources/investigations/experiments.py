@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pytest_investigate.core.footprint import Logged
 from pytest_investigate.core.text import digest
-from pytest_investigate.repository.modules import imported_files
+from pytest_investigate.repository.definitions.modules import imported_files
 from pytest_investigate.repository.source import Source
 from pytest_investigate.repository.tree import Repository
 from pytest_investigate.sources.investigations.model import Experiment

@@ -1,0 +1,1 @@
+"""From a name in the code to the definitions that it may mean."""
