@@ -18,7 +18,7 @@ _LISTED = 6
 
 def of_trail(trail: Trail) -> Iterator[Exports | Members]:
     for source, names in trail.exports.items():
-        yield _of_exports(trail.repository, source, tuple(sorted(names)))
+        yield trail.repository.once(_of_exports, source, tuple(sorted(names)))
     for (source, owner), names in trail.members.items():
         yield _of_members(trail.lineage(source, owner), source.path, owner, tuple(sorted(names)))
 
@@ -58,7 +58,6 @@ def _files(lineage: members.Lineage, names: Iterable[str]) -> str:
 class Bindings:
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
-        self._lineages: dict[tuple[str, str], members.Lineage] = {}
 
     def is_untouched(self, old: Exports | Members) -> bool:
         if isinstance(old, Members):
@@ -97,9 +96,7 @@ class Bindings:
         return f"{old.path} gives out something else as {names}"
 
     def _lineage(self, old: Members) -> members.Lineage:
-        if (old.path, old.owner) not in self._lineages:
-            self._lineages[old.path, old.owner] = members.lineage(self._repository, old.path, old.owner)
-        return self._lineages[old.path, old.owner]
+        return self._repository.once(members.lineage, old.path, old.owner)
 
     def _namesakes(self, path: str) -> list[Source]:
         """Where a module is after its package moved, or after it became a package."""

@@ -8,11 +8,10 @@ from pytest_investigate.core.footprint import Moves
 from pytest_investigate.repository.source import Source
 from pytest_investigate.repository.syntax.hashing import names_in
 from pytest_investigate.repository.syntax.outline import Unit
-from pytest_investigate.repository.tree import Repository
+from pytest_investigate.repository.tree import Repository, all_words, defined_words
 
 #: What has more lookalikes than this is not followed to another file.
 MOST_COPIES = 10
-_ASSIGNED = re.compile(r"[\w, .)]*[:=]")
 
 
 class Mobility(TypedDict):
@@ -42,31 +41,32 @@ def of_unit(repository: Repository, source: Source, unit: Unit) -> Mobility:
     if len(others) > MOST_COPIES:
         needed = names_in(source.outline, unit)
         others = [each for each in others if all(name in each.text for name in needed)]
-    if len(others) <= 3 * MOST_COPIES:
+    if len(others) <= 3 * MOST_COPIES and not _is_plain_python(source.path, unit.name):
         others = [each for each in others if each.outline and unit.name in each.outline.by_name]
     return _mobility(source, (each.path for each in others), "checked")
 
 
-def possible_holders(repository: Repository, like: str, name: str) -> list[Source]:
+def possible_holders(repository: Repository, like: str, name: str, *, format_1: bool = False) -> list[Source]:
     """The files in the language of ``like`` that may have a unit of this name. None is parsed."""
-    found = [repository.containing(word, like) for word in re.findall(r"\w+", name)]
-    found.sort(key=len)
+    among = all_words if format_1 or "(" in name else defined_words
+    words = re.findall(r"\w+" if among is all_words else r"[\w$]+$", name)
+    found = sorted((repository.containing(word, like, among) for word in words), key=len)
     paths = sorted(set(found[0]).intersection(*found[1:])) if found else []
-    return [source for path in paths if (source := repository.source(path)) and _may_define(source, name)]
+    sources = (source for path in paths if (source := repository.source(path)))
+    if format_1 or not _is_plain_python(like, name):
+        return [each for each in sources if all(word in each.text for word in re.findall(r"\w+", name))]
+    first = name.partition(".")[0]
+    at_the_top = set(repository.containing(first, like, _top_level_words))
+    return [each for each in sources if each.path in at_the_top]
 
 
-def _may_define(source: Source, name: str) -> bool:
-    """Spares the parser the many files that only use a name."""
-    if not source.language or source.language.family != "python" or "(" in name:
-        return True
-    first = re.escape(name.partition(".")[0])
-    for found in re.finditer(rf"{first}\b", source.text):
-        before = source.text[source.text.rfind("\n", 0, found.start()) + 1 : found.start()]
-        if re.search(r"(?:def|class|type) +$", before):
-            return True
-        if re.fullmatch(r"(?:[\w\s,(]*[\s,(])?", before) and _ASSIGNED.match(source.text, found.end()):
-            return True
-    return False
+def _top_level_words(source: Source) -> set[str]:
+    return set(re.findall(r"\n(?:(?:async +)?def +|class +)?(\w+)", "\n" + source.text))
+
+
+def _is_plain_python(like: str, name: str) -> bool:
+    """Whether the text alone shows a definition of the name well enough."""
+    return like.endswith(".py") and "(" not in name
 
 
 def same_kind(repository: Repository, like: str) -> Iterator[Source]:

@@ -144,7 +144,7 @@ class Finder:
             return None
         if not code.name:
             return _among(copies.same_kind(self._repository, code.path), code)
-        others = copies.possible_holders(self._repository, code.path, code.name)
+        others = copies.possible_holders(self._repository, code.path, code.name, format_1=code.moves == "freely")
         found = _among(others, code)
         # The lock does not list every namesake of something common, so one that differs may have been there before.
         is_common = code.moves != "freely" and len(others) > copies.MOST_COPIES

@@ -6,11 +6,11 @@ import posixpath
 import re
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeVar, cast
 
 from pytest_investigate.core.errors import Refused
 from pytest_investigate.core.paths import is_secret
@@ -21,15 +21,21 @@ from pytest_investigate.repository.folders import folder_source
 from pytest_investigate.repository.git import Git
 from pytest_investigate.repository.listing import list_files
 from pytest_investigate.repository.source import TEXT_LIMIT, Source
+from pytest_investigate.repository.syntax import sketch
 from pytest_investigate.repository.syntax.languages import language_of
 
 _LONGEST_PATH = 4096
+Answer = TypeVar("Answer")
 #: The words by which an index finds a file.
 Words = Callable[[Source], Iterable[str]]
 
 
 def all_words(source: Source) -> set[str]:
     return set(re.findall(r"\w+", source.text))
+
+
+def defined_words(source: Source) -> set[str]:
+    return sketch.defined_words(source.text, source.language.family) if source.language else set()
 
 
 @dataclass(frozen=True)
@@ -60,6 +66,7 @@ class Repository:
         self._folders: dict[str, str] = {}
         self._words: dict[tuple[str, Words], dict[str, list[str]]] = {}
         self._indexing = threading.Lock()
+        self._answers: dict[Hashable, object] = {}
 
     @cached_property
     def listed(self) -> list[str]:
@@ -87,12 +94,27 @@ class Repository:
         return dict(paths)
 
     @cached_property
+    def by_ending(self) -> Mapping[str, list[str]]:
+        """By their folder's name and their own."""
+        paths = defaultdict(list)
+        for path in self.listed:
+            paths["/".join(path.split("/")[-2:])].append(path)
+        return dict(paths)
+
+    @cached_property
     def by_folder(self) -> Mapping[str, list[str]]:
         names = defaultdict(list)
         for path in self.listed:
             folder, _, name = path.rpartition("/")
             names[folder].append(name)
         return dict(names)
+
+    def once(self, compute: Callable[..., Answer], *arguments: Hashable) -> Answer:
+        """``compute(self, *arguments)``, remembered for as long as this tree is."""
+        key = compute, arguments
+        if key not in self._answers:
+            self._answers[key] = compute(self, *arguments)
+        return cast(Answer, self._answers[key])
 
     def filtered(self) -> Mapping[str, list[str]]:
         """Every file that holds verdicts, with the lines that do."""

@@ -1,5 +1,6 @@
 """Where a class, those that it inherits from and those that inherit from it define or assign a member."""
 
+import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
@@ -7,13 +8,10 @@ from typing import NamedTuple
 from pytest_investigate.core.paths import is_test
 from pytest_investigate.repository.definitions.exports import Definition
 from pytest_investigate.repository.source import Source
-from pytest_investigate.repository.syntax.hashing import IMPLICIT_SELF
-from pytest_investigate.repository.syntax.outline import Unit
 from pytest_investigate.repository.tree import Repository
 
 #: A file, and the name of a class that it declares or adds to.
 Class = tuple[Source, str]
-_ASSIGNED = r"\s*(?::[^=\n]+)?(?:[-+*/|&]|\|\||\?\?)?=(?![=>~])"
 
 
 class Lineage(NamedTuple):
@@ -31,10 +29,7 @@ def lineage(repository: Repository, path: str, name: str) -> Lineage:
     """Classes are matched by name, and no file is parsed. Those of tests count only for another of tests."""
 
     def files(word: str) -> list[Source]:
-        paths = repository.containing(word, path, _in_class_headers)
-        return [
-            source for each in paths if (is_test(path) or not is_test(each)) and (source := repository.source(each))
-        ]
+        return repository.once(_with_in_a_header, word, posixpath.splitext(path)[1], is_test(path))
 
     def declared(word: str, user: Source | None) -> list[Class]:
         homes = [source for source in files(word) if word in source.bases]
@@ -49,6 +44,11 @@ def lineage(repository: Repository, path: str, name: str) -> Lineage:
 
     own = declared(name, repository.source(path))
     return Lineage(own, _closure(own, parents), _closure(own, children))
+
+
+def _with_in_a_header(repository: Repository, word: str, suffix: str, with_tests: bool) -> list[Source]:
+    paths = repository.containing(word, suffix, _in_class_headers)
+    return [source for path in paths if (with_tests or not is_test(path)) and (source := repository.source(path))]
 
 
 def _in_class_headers(source: Source) -> Iterable[str]:
@@ -85,27 +85,11 @@ def definers(classes: Iterable[Class], member: str) -> list[Definition]:
     for source, name in mentioning(classes, member):
         if not (outline := source.outline):
             continue
-        named = [unit for unit in outline.definitions.get(member, ()) if unit.owner == name]
-        methods = (unit for unit in outline.methods.get(name, ()) if _assigns(unit, member, outline.family))
-        found.update(dict.fromkeys((source, unit) for unit in [*named, *methods]))
+        units = [*outline.definitions.get(member, ()), *outline.setters.get(member, ())]
+        found.update(dict.fromkeys((source, unit) for unit in units if unit.owner == name))
     return list(found)
-
-
-def _assigns(unit: Unit, member: str, family: str) -> bool:
-    if member not in (text := unit.nodes[-1].text()):
-        return False
-    receiver = r"\w\." if family == "go" else r"\b(?:self|this|cls)(?:\.|->)#?|@"
-    bare = r"|^\s*|[{;]\s*" if family in IMPLICIT_SELF and family != "ruby" else ""
-    return bool(re.search(rf"(?m)(?:{receiver}{bare}){re.escape(member)}{_ASSIGNED}", text))
 
 
 def global_setters(source: Source, name: str) -> list[Definition]:
     """The functions that assign to a variable of their file."""
-    assert source.outline
-    word = re.escape(name)
-    assigned = rf"(?m)(?:^\s*|[{{;]\s*){word}\s*[-+*/|&]?=(?![=>~])"
-    pattern = re.compile(rf"\bglobal\b.*\b{word}\b" if source.outline.family == "python" else assigned)
-    if not pattern.search(source.text):
-        return []
-    units = (unit for unit in dict.fromkeys(source.outline.by_name.values()) if unit.is_function)
-    return [(source, unit) for unit in units if pattern.search(unit.nodes[-1].text())]
+    return [(source, unit) for unit in source.outline.global_setters.get(name, ())] if source.outline else []

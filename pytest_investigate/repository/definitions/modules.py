@@ -63,7 +63,8 @@ def _nearest(repository: Repository, importer: Source, endings: list[str]) -> li
 
 
 def _importable_as(repository: Repository, path: str) -> Iterator[str]:
-    for found in repository.by_name.get(posixpath.basename(path), ()):
+    paths = repository.by_ending if "/" in path else repository.by_name
+    for found in paths.get("/".join(path.split("/")[-2:]), ()):
         # `import json` does not mean the `json.py` inside a package.
         if found == path or (
             found.endswith(f"/{path}") and not repository.source(found.removesuffix(path) + "__init__.py")

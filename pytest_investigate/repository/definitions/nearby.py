@@ -2,32 +2,28 @@
 
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Callable
 from functools import cached_property
+from typing import TypeVar
 
 from pytest_investigate.core.paths import is_test
 from pytest_investigate.repository.definitions.exports import Definition
 from pytest_investigate.repository.source import Source
-from pytest_investigate.repository.tree import Repository
+from pytest_investigate.repository.tree import Repository, defined_words
+
+Item = TypeVar("Item")
 
 #: A name with more possible definitions than this says nothing about which is meant.
 MOST_CANDIDATES = 4
-#: Files that are parsed in the search for one name, nearest first.
-_MOST_FILES = 12
+#: Files that are parsed in the search for one name.
+_MOST_FILES = 8
 _STUBS = (".d.ts", ".pyi")
 
 
-def defining(repository: Repository, name: str, like: str) -> list[Source]:
-    """The files in the language of ``like`` that may define a name. A test's mock counts only for another test."""
-    paths = repository.containing(name, like, _defined)
-    paths = [
-        path for path in paths if path == like or not (path.endswith(_STUBS) or (is_test(path) and not is_test(like)))
-    ]
+def _defining(repository: Repository, name: str, suffix: str, with_tests: bool) -> list[Source]:
+    paths = repository.containing(name, suffix, defined_words)
+    paths = [path for path in paths if not path.endswith(_STUBS) and (with_tests or not is_test(path))]
     return [source for path in paths if (source := repository.source(path)) and not source.is_minified]
-
-
-def _defined(source: Source) -> Iterable[str]:
-    return source.defined
 
 
 def stem(path: str) -> str:
@@ -43,11 +39,8 @@ class Neighbourhood:
 
     def homes(self, name: str, mentioning: str = "") -> list[Source]:
         """The files that are worth parsing for a name. ``mentioning`` is a word that they must have too."""
-        found = [each for each in defining(self._repository, name, self._source.path) if mentioning in each.text]
-        if len(found) <= _MOST_FILES:
-            return found
-        found.sort(key=lambda each: -self._closeness(each.path))
-        return [each for each in found[:_MOST_FILES] if self._closeness(each.path)]
+        found = [each for each in self._defining(name) if mentioning in each.text]
+        return self._near(found, lambda each: each.path, _MOST_FILES)
 
     def definitions(self, name: str, mentioning: str = "") -> list[Definition]:
         found: dict[tuple[Source, str], Definition] = {}
@@ -56,12 +49,21 @@ class Neighbourhood:
                 found.setdefault((source, unit.name), (source, unit))
         return list(found.values())
 
+    def _defining(self, name: str) -> list[Source]:
+        """A test's mock counts only for another test."""
+        path = self._source.path
+        return self._repository.once(_defining, name, posixpath.splitext(path)[1], is_test(path))
+
     def nearest(self, candidates: list[Definition]) -> list[Definition]:
-        for least in range(4):
-            near = [each for each in candidates if self._closeness(each[0].path) >= least]
-            if len(near) <= MOST_CANDIDATES:
-                return near
-        return []
+        return self._near(candidates, lambda each: each[0].path, MOST_CANDIDATES)
+
+    def _near(self, items: list[Item], path_of: Callable[[Item], str], most: int) -> list[Item]:
+        """Those in the widest circle that does not have too many."""
+        for least in range(1, 5):
+            if len(items) <= most:
+                break
+            items = [each for each in items if self._closeness(path_of(each)) >= least]
+        return items
 
     @cached_property
     def _imported_words(self) -> set[str]:

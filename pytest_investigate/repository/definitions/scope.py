@@ -7,7 +7,7 @@ from pytest_investigate.repository.definitions.exports import Definition, Meanin
 from pytest_investigate.repository.definitions.nearby import MOST_CANDIDATES, Neighbourhood, stem
 from pytest_investigate.repository.definitions.trail import Trail
 from pytest_investigate.repository.source import Source
-from pytest_investigate.repository.syntax.hashing import IMPLICIT_SELF
+from pytest_investigate.repository.syntax.languages import IMPLICIT_SELF
 from pytest_investigate.repository.syntax.names import Import
 from pytest_investigate.repository.syntax.outline import Unit
 from pytest_investigate.repository.tree import Repository
@@ -94,8 +94,11 @@ class Scope:
         return found if len(found) <= MOST_CANDIDATES else []
 
     def _classes_in(self, unit: Unit) -> list[Definition]:
-        words = dict.fromkeys(re.findall(r"(?<![\w.])_?[A-Z]\w*[a-z]\w*|\b[A-Z]\b", unit.nodes[-1].text()))
-        return [each for word in words for each in self.plain(unit, word) if word in each[0].bases]
+        if unit not in self._trail.classes_named:
+            names = dict.fromkeys(name for owner, name in self._outline.names_at(unit, unit.lines) if not owner)
+            found = (each for name in names if name.lstrip("_")[:1].isupper() for each in self.plain(unit, name))
+            self._trail.classes_named[unit] = [each for each in found if not each[1].is_function]
+        return self._trail.classes_named[unit]
 
     def _in_classes(self, owners: list[Definition], name: str) -> list[Definition]:
         classes = dict.fromkeys(

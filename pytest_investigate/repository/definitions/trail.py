@@ -23,7 +23,8 @@ class Trail:
         self.exports: dict[Source, set[str]] = defaultdict(set)
         #: The members that each class was asked for.
         self.members: dict[members.Class, set[str]] = defaultdict(set)
-        self._lineages: dict[members.Class, members.Lineage] = {}
+        #: Memory for what each function or statement names in capitals.
+        self.classes_named: dict[Unit, list[Definition]] = {}
 
     def take(self, meaning: Meaning) -> list[Definition]:
         self.excerpts.update(dict.fromkeys(meaning.excerpts))
@@ -32,9 +33,7 @@ class Trail:
         return meaning.definitions
 
     def lineage(self, source: Source, owner: str) -> members.Lineage:
-        if (source, owner) not in self._lineages:
-            self._lineages[source, owner] = members.lineage(self.repository, source.path, owner)
-        return self._lineages[source, owner]
+        return self.repository.once(members.lineage, source.path, owner)
 
     def member(self, source: Source, owner: str, name: str, *, inherited: bool = False) -> list[Definition]:
         """What ``owner.name`` may be on an instance, or with ``inherited`` on its ``super``."""

@@ -4,11 +4,9 @@ from collections.abc import Iterator
 
 from pytest_investigate.core.footprint import Extent, Lines, View
 from pytest_investigate.core.text import digest
+from pytest_investigate.repository.syntax.languages import IMPLICIT_SELF
 from pytest_investigate.repository.syntax.outline import Outline, Unit
 from pytest_investigate.repository.syntax.tokens import Token, Tokenizer
-
-#: In these, a bare name can mean a member of the class.
-IMPLICIT_SELF = frozenset({"java", "c", "csharp", "kotlin", "swift", "ruby", "scala", "dart", "solidity", "elixir"})
 
 
 def run_of(first: Unit, last: Unit) -> list[Unit]:

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
@@ -11,7 +11,7 @@ from itertools import islice
 from ast_grep_py import SgNode, SgRoot
 
 from pytest_investigate.core.footprint import Extent, Lines
-from pytest_investigate.repository.syntax import declarations, names
+from pytest_investigate.repository.syntax import declarations, names, sketch
 from pytest_investigate.repository.syntax.grammars import GRAMMARS, Grammar
 from pytest_investigate.repository.syntax.languages import Language
 from pytest_investigate.repository.syntax.tokens import (
@@ -325,12 +325,19 @@ class Outline:
         return local or [each for each, _ in self.imports.get(name, ())]
 
     @cached_property
-    def methods(self) -> dict[str, list[Unit]]:
-        """By their owner."""
+    def setters(self) -> dict[str, list[Unit]]:
+        """The methods that assign to each member."""
+        return self._functions_by(sketch.assigned_members)
+
+    @cached_property
+    def global_setters(self) -> dict[str, list[Unit]]:
+        return self._functions_by(sketch.assigned_variables)
+
+    def _functions_by(self, words: Callable[[str, str], set[str]]) -> dict[str, list[Unit]]:
         found = defaultdict(list)
-        for unit in dict.fromkeys(each for units in self.definitions.values() for each in units):
-            if unit.is_function:
-                found[unit.owner].append(unit)
+        for unit in dict.fromkeys(each for units in self.definitions.values() for each in units if each.is_function):
+            for word in words(unit.nodes[-1].text(), self.family):
+                found[word].append(unit)
         return dict(found)
 
     @cached_property

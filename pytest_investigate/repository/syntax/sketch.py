@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from pytest_investigate.repository.syntax.languages import IMPLICIT_SELF
+
 _DEFINED = {
     "python": re.compile(
         r"(?:\n[ \t]*+(?:(?:async +)?def +|class +|(?=\w++ *[:=][^=].*(?<!,)\n))|(?:self|cls)\.(?=\w++ *[:=+|-]))(\w+)"
@@ -26,6 +28,23 @@ _CLASSES = {
 }
 _EMBEDDED = re.compile(r"(?m)(?:^|;)\s*\*?(?:\w+\.)?(\w+)\s*(?:$|;|//)")
 _MIXED_IN = re.compile(r"(?m)^[ \t]+(?:include|prepend|use) +([A-Z][\w:]*)")
+_ASSIGNED = r"(\w+)\s*(?::[^=\n]+)?(?:[-+*/|&]|\|\||\?\?)?=(?![=>~])"
+_ASSIGNED_MEMBER = re.compile(r"(?:(?:self|this|cls)(?:\.|->)#?|@)" + _ASSIGNED)
+_ASSIGNED_FIELD = re.compile(r"\w\." + _ASSIGNED)
+_ASSIGNED_BARE = re.compile(r"[\n{;]\s*+\$?(\w++)\s*[-+*/|&]?=(?![=>~])")
+_GLOBAL = re.compile(r"global +([\w, ]+)")
+
+
+def assigned_members(function: str, family: str) -> set[str]:
+    found = set((_ASSIGNED_FIELD if family == "go" else _ASSIGNED_MEMBER).findall(function))
+    return found | assigned_variables(function, family) if family in IMPLICIT_SELF - {"ruby"} else found
+
+
+def assigned_variables(function: str, family: str) -> set[str]:
+    """Those that it does not declare itself."""
+    if family == "python":
+        return set(re.findall(r"\w+", " ".join(_GLOBAL.findall(function))))
+    return set(_ASSIGNED_BARE.findall(function))
 
 
 def defined_words(text: str, family: str) -> set[str]:
