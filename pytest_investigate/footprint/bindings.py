@@ -29,7 +29,6 @@ def _of_exports(repository: Repository, source: Source, names: tuple[str, ...]) 
     for name in names:
         meaning = Meaning(repository).follow_export(source, name)
         facts = [name, *meaning.facts, *(each.source.path for each in meaning.excerpts)]
-        facts += [posixpath.basename(each.path) for each in meaning.modules]
         places += [*facts, *(f"{home.path}::{unit.name}" for home, unit in meaning.definitions)]
         syntax += facts
         syntax += [
@@ -46,8 +45,8 @@ def _of_members(lineage: members.Lineage, path: str, owner: str, names: tuple[st
 
 
 def _definers(lineage: members.Lineage, names: Iterable[str]) -> list[str]:
-    found = ((name, unit) for name in names for _, unit in members.definers(lineage.classes, name))
-    return sorted({unit.name if unit.name.endswith(f".{name}") else f"{name} in {unit.name}" for name, unit in found})
+    found = {(name, source, unit.name) for name in names for source, unit in members.definers(lineage.classes, name)}
+    return sorted(own if own.endswith(f".{name}") else f"{name} in {own}" for name, _, own in found)
 
 
 def _files(lineage: members.Lineage, names: Iterable[str]) -> str:

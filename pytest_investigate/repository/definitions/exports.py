@@ -39,8 +39,10 @@ class Meaning:
             homes = find_module(self._repository, importer, each.module)
             self.excerpts += alias_settings(self._repository, importer, each.module)
             if each.name != "*":
-                self.modules += as_module(self._repository, importer, each)
-                self.facts += [] if homes else [f"{each.module} {each.member}"]
+                modules = as_module(self._repository, importer, each)
+                self.modules += modules
+                if not (homes and each.member) or (modules and modules != homes):  # It is not followed to a definition.
+                    self.facts.append(f"{each.module} {each.member}")
             for home in homes:
                 self.follow_export(home, name if each.name == "*" else each.member)
         return self

@@ -26,7 +26,7 @@ def named_definitions(trail: Trail, source: Source, lines: Lines) -> list[Defini
     is_small = len(units) + len(inside) <= _MOST_UNITS
     spans = [(unit, lines) for unit in [*units, *inside]]
     spans += [(unit, unit.lines) for unit in units if not unit.members]
-    spans += [(home, home.decorators) for unit in units if (home := unit.parent) and home.decorators]
+    spans += [(each, each.decorators) for unit in units for each in (unit, unit.parent) if each and each.decorators]
     found = [
         each for unit, span in dict.fromkeys(spans) for each in named_on(trail, source, unit, span, guess=is_small)
     ]

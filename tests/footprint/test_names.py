@@ -1,0 +1,240 @@
+"""A name in cited code comes to mean something else, though the cited code is untouched."""
+
+import pytest
+
+USES_RATE = "from rates import RATE\ndef fee(): return RATE\n"
+IMPORTS_RATE = "import { RATE } from 'MODULE';\nexport function fee() { return RATE; }\n"
+IMPORTS_IT = IMPORTS_RATE.replace("MODULE", "./b.js")
+BASE = "class Base:\n    def fee(self): return self.rate()\n    def rate(self): return 3\n"
+HEIR = "from a import Base\nclass Sub(Base):\n    pass\n"
+#: Line 2 of the first file is cited. The edit is to a file, which need not exist: its old text and its new.
+STALE = {
+    "a value after a star": (
+        {"a.py": USES_RATE, "rates.py": "from base import *\n", "base.py": "RATE = 3\n"},
+        ("rates.py", "*\n", "*\nRATE = 4\n"),
+    ),
+    "a value in a later star": (
+        {"a.py": USES_RATE, "rates.py": "from b import *\nfrom c import *\n", "b.py": "RATE = 3\n", "c.py": "N = 1\n"},
+        ("c.py", "N = 1", "RATE = 4"),
+    ),
+    "a star after a value": (
+        {"a.py": USES_RATE, "rates.py": "RATE = 3\nfrom local import *\n", "local.py": "N = 1\n"},
+        ("local.py", "N = 1", "RATE = 4"),
+    ),
+    "another source": (
+        {"a.py": USES_RATE, "rates.py": "from b import RATE\n", "b.py": "RATE = 3\n", "c.py": "RATE = 4\n"},
+        ("rates.py", "from b", "from c"),
+    ),
+    "another outside package": ({"a.py": USES_RATE, "rates.py": "from x import RATE\n"}, ("rates.py", "x", "y")),
+    "another module under an alias": (
+        {
+            "a.py": "from p import conf\nX = conf.RATE\n",
+            "p/__init__.py": "from . import eu as conf\n",
+            "p/eu.py": "RATE = 3\n",
+            "p/us.py": "RATE = 4\n",
+        },
+        ("p/__init__.py", "eu", "us"),
+    ),
+    "a dotted module": ({"a.py": "import p.b\nX = p.b.RATE\n", "p/b.py": "RATE = 3\n"}, ("p/b.py", "3", "4")),
+    "what a constant is made of": ({"a.py": USES_RATE, "rates.py": "LOW = 3\nRATE = LOW\n"}, ("rates.py", "3", "4")),
+    "a renamed export": (
+        {"a.js": IMPORTS_IT, "b.js": "const RATE = 3;\nconst NEW = 4;\nexport { RATE };\n"},
+        ("b.js", "{ RATE }", "{ NEW as RATE }"),
+    ),
+    "a withdrawn export": (
+        {"a.js": IMPORTS_IT, "b.js": "const RATE = 3;\nconst NEW = 4;\nexport { RATE };\n"},
+        ("b.js", "{ RATE }", "{ NEW }"),
+    ),
+    "a renamed CommonJS export": (
+        {
+            "a.js": "const { RATE } = require('./b');\nconst x = RATE;\n",
+            "b.js": "const RATE = 3;\nconst NEW = 4;\nmodule.exports = { RATE };\n",
+        },
+        ("b.js", "{ RATE }", "{ RATE: NEW }"),
+    ),
+    "an export beside a star": (
+        {"a.js": IMPORTS_IT, "b.js": "export * from './c.js';\n", "c.js": "export const RATE = 3;\n"},
+        ("b.js", ";\n", ";\nexport const RATE = 4;\n"),
+    ),
+    **{
+        f"a constant through {module}": (
+            {"src/a.ts": IMPORTS_RATE.replace("MODULE", module), "src/lib/config.ts": "export const RATE = 3;\n"},
+            ("src/lib/config.ts", "3", "4"),
+        )
+        for module in ("$lib/config", "@/lib/config", "~/lib/config", "#config", "@lib/config", "lib/config")
+    },
+    **{
+        f"an alias in {name}: {edit[0]}": (
+            {
+                "src/a.ts": IMPORTS_RATE.replace("MODULE", "settings/rates"),
+                name: text,
+                "src/eu/rates.ts": "export const RATE = 3;\n",
+                "src/us/rates.ts": "export const RATE = 4;\n",
+            },
+            edit,
+        )
+        for name, text in {
+            "tsconfig.json": '{\n// Why.\n"compilerOptions": {"paths": {\n"settings/*": ["./src/eu/*"],\n}}}\n',
+            "vite.config.js": "export default { alias: { settings: path.resolve(__dirname, 'src/eu') } };\n",
+        }.items()
+        for edit in [("src/eu/rates.ts", "3", "5"), (name, "eu", "us")]
+    },
+    "a field that the constructor sets": (
+        {"a.py": "class A:\n    def f(self): return self.n\n    n = None\n    def __init__(self): self.n = 3\n"},
+        ("a.py", "3", "4"),
+    ),
+    "a cited field that the constructor sets": (
+        {"a.py": "class A:\n    rate = None\n    def __init__(self):\n        self.rate = 3\n"},
+        ("a.py", "3", "4"),
+    ),
+    "a field that a base class sets": (
+        {
+            "a.py": "class A(Base):\n    def fee(self): return self.rate\n    rate = None\nfrom b import Base\n",
+            "b.py": "class Base:\n    def __init__(self):\n        self.rate = 3\n",
+        },
+        ("b.py", "3", "4"),
+    ),
+    "a field that a new method sets": (
+        {"a.py": "class A:\n    def fee(self): return self.rate\n    rate = 3\n"},
+        ("a.py", "3\n", "3\n    def load(self): self.rate = 4\n"),
+    ),
+    "a field of an argument": (
+        {"a.py": "def f(cart):\n    return cart.rate\n", "b.py": "class C:\n    def __init__(self): self.rate = 3\n"},
+        ("b.py", "3", "4"),
+    ),
+    **{
+        f"a field in {name}": ({name: text}, (name, "3", "4"))
+        for name, text in {
+            "a.js": "class A {\n  fee() { return this.rate; }\n  rate = null;\n  load() { this.rate = 3; }\n}\n",
+            "A.java": "class A {\n  int fee() { return rate; }\n  int rate;\n  A() { this.rate = 3; }\n}\n",
+            "A.cs": "class A {\n  int Fee() { return rate; }\n  int rate;\n  A() { rate = 3; }\n}\n",
+            "a.rb": "class A\n  def fee; @rate; end\n  def initialize\n    @rate = 3\n  end\nend\n",
+            "a.php": "<?php class A {\n function f() { return $this->rate; }\n function s() { $this->rate = 3; }\n}\n",
+            "a.kt": "class A {\n  fun fee() = rate\n  var rate = 0\n  fun load() { rate = 3 }\n}\n",
+            "a.go": "package p\nfunc fee() int { return rate }\nvar rate int\nfunc init() { rate = 3 }\n",
+            "a.py": "RATE = None\ndef fee(): return RATE\ndef load():\n    global RATE\n    RATE = 3\n",
+        }.items()
+    },
+    "an override of what is called": ({"a.py": BASE, "b.py": HEIR}, ("b.py", "pass", "def rate(self): return 4")),
+    "an override of what is cited": ({"a.py": BASE, "b.py": HEIR}, ("b.py", "pass", "def fee(self): return 4")),
+    "an override in a new grandchild": (
+        {"a.py": BASE, "b.py": HEIR},
+        ("c.py", "", "import b\nclass Last(\n    b.Sub,\n):\n    def rate(self): return 4\n"),
+    ),
+    "an edited override": (
+        {"a.py": BASE, "b.py": HEIR.replace("pass", "def rate(self): return 4")},
+        ("b.py", "4", "5"),
+    ),
+    "an override in the class in use": (
+        {"use.py": "from b import Sub\ndef f(): return Sub().rate()\n", "a.py": BASE, "b.py": HEIR},
+        ("b.py", "pass", "def rate(self): return 4"),
+    ),
+    "an override in a mixin": (
+        {
+            "use.py": "from b import Sub\ndef f(): return Sub().rate()\n",
+            "a.py": BASE,
+            "b.py": "from a import Base\nfrom m import Mixin\nclass Sub(Mixin, Base):\n    pass\n",
+            "m.py": "class Mixin:\n    def other(self): pass\n",
+        },
+        ("m.py", "other", "rate"),
+    ),
+    **{
+        f"an override in {suffix}": ({f"a.{suffix}": base}, (f"b.{suffix}", "", heir))
+        for suffix, (base, heir) in {
+            "ts": ("class A {\n  fee() { return 3; }\n}\n", "class B extends A {\n  fee() { return 4; }\n}\n"),
+            "java": ("class A {\n  int fee() { return 3; }\n}\n", "class B\n  extends A { int fee() { return 4; } }\n"),
+            "cs": ("class A {\n  virtual int Fee() => 3;\n}\n", "class B : A { override int Fee() => 4; }\n"),
+            "cpp": ("class A {\n  virtual int fee() { return 3; }\n};\n", "class B : public A { int fee() { } };\n"),
+            "rb": ("class A\n  def fee; 3; end\nend\n", "class B < A\n  def fee; 4; end\nend\n"),
+            "php": ("<?php class A {\n  function fee() { }\n}\n", "<?php class B extends A { function fee() { } }\n"),
+            "kt": ("open class A {\n  open fun fee() = 3\n}\n", "class B : A() {\n  override fun fee() = 4\n}\n"),
+            "swift": ("class A {\n  func fee() { }\n}\n", "class B: A {\n  override func fee() { }\n}\n"),
+            "rs": ("trait A {\n  fn fee(&self) {}\n}\n", "impl A for B {\n  fn fee(&self) {}\n}\n"),
+            "go": ("package p\nfunc (a A) Fee() {}\n", "package p\ntype B struct {\n\tA\n}\nfunc (b *B) Fee() {}\n"),
+        }.items()
+    },
+    "a reopened class": (
+        {"a.rb": "class A\n  def fee; 3; end\nend\n"},
+        ("b.rb", "", "class A\n  def fee; 4; end\nend\n"),
+    ),
+    "a decorator": (
+        {"a.py": "@guard\ndef f(): return 1\nfrom b import guard\n", "b.py": "def guard(f): return check(f)\n"},
+        ("b.py", "check(f)", "f"),
+    ),
+    "a decorator of the class": (
+        {"a.py": "@guard\nclass A:\n    def f(self): pass\ndef guard(f): return check(f)\n"},
+        ("a.py", "check(f)", "f"),
+    ),
+    "a TypeScript decorator": (
+        {"a.ts": "class A { @guard\n  f() {}\n}\nfunction guard(f) { return check(f); }\n"},
+        ("a.ts", "check(f)", "f"),
+    ),
+    "a default": ({"a.py": "def f(rate=rate):\n    return rate\nrate = 3\n"}, ("a.py", "3", "4")),
+    "a callee on another line": (
+        {"a.py": "def f():\n    n = 1\n    return n * g()\ndef g(): return 3\n"},
+        ("a.py", "3", "4"),
+    ),
+    **{
+        f"data by {text.strip()}": ({name: text, "c.json": '{"rate": 3}\n'}, ("c.json", "3", "4"))
+        for name, text in [
+            ("a.js", "const c = require('./c.json');\nconst x = c.rate;\n"),
+            ("a.js", "const { rate } = require('./c');\nconst x = rate;\n"),
+            ("a.js", "function f() {\n  return require('./c.json').rate;\n}\n"),
+            ("a.ts", "import c from './c.json' with { type: 'json' };\nconst x = c.rate;\n"),
+            ("a.py", "C = json.load(open('c.json'))\ndef f(): return C['rate']\n"),
+            ("a.rs", 'fn f() {\n  include_str!("c.json")\n}\n'),
+        ]
+    },
+}
+KEPT = {
+    "another name beside a star": (STALE["a value after a star"][0], ("rates.py", "*\n", "*\nOTHER = 4\n")),
+    "another name in a list of exports": (STALE["a renamed export"][0], ("b.js", "{ RATE }", "{ NEW, RATE }")),
+    "another name in an import": (STALE["another source"][0], ("rates.py", "RATE", "OTHER, RATE")),
+    "another method in an heir": ({"a.py": BASE, "b.py": HEIR}, ("b.py", "pass", "def other(self): return 4")),
+    "an override in a test": ({"a.py": BASE}, ("tests/test_a.py", "", HEIR.replace("pass", "def rate(self): pass"))),
+    "a namesake that is no kin": ({"a.py": BASE}, ("b.py", "", BASE)),
+    "what a parameter hides": ({"a.py": "def f(rate):\n    return rate\nrate = 3\n"}, ("a.py", "3", "4")),
+}
+
+
+def goes_stale(stale_after, files, edit):
+    path, old, new = edit
+    assert old in files.get(path, "")
+    return stale_after(files, [f"{next(iter(files))}:2"], files | {path: files.get(path, "").replace(old, new, 1)})
+
+
+@pytest.mark.parametrize("case", STALE)
+def test_the_verdict_is_stale(stale_after, case):
+    assert goes_stale(stale_after, *STALE[case])
+
+
+@pytest.mark.parametrize("case", KEPT)
+def test_the_verdict_is_kept(stale_after, case):
+    assert not goes_stale(stale_after, *KEPT[case])
+
+
+def test_a_callee_that_moves_and_is_imported_back_is_the_same(stale_after):
+    before = {"a.js": IMPORTS_IT, "b.js": "export function RATE() { return 3; }\n"}
+    after = {"a.js": IMPORTS_IT, "b.js": "export { RATE } from './c.js';\n", "c.js": before["b.js"]}
+    assert not stale_after(before, ["a.js:2"], after)
+
+
+@pytest.mark.parametrize(
+    ("case", "words"),
+    [("a renamed export", "b.js gives out something else as `RATE`"), ("an override of what is called", "Sub.rate")],
+)
+def test_the_failure_says_what_changed(site, stale_after, case, words):
+    goes_stale(stale_after, *STALE[case])
+    assert words in site.run("--offline").out
+
+
+def test_a_function_that_is_inserted_in_a_cited_range_counts(stale_after):
+    first, last = "def f():\n    return 1\n", "def g():\n    return 2\n"
+    assert stale_after({"a.py": first + last}, ["a.py:1-4"], {"a.py": first + "def h(): pass\n" + last})
+
+
+def test_very_many_definitions_have_a_short_entry(site, stale_after):
+    names = [f"N{number}" for number in range(200)]
+    files = {"a.py": f"from b import *\nALL = [{', '.join(names)}]\n", "b.py": "".join(f"{n} = 0\n" for n in names)}
+    assert goes_stale(stale_after, files, ("b.py", "N150 = 0", "N150 = 1"))
+    assert len(site.read("facts.lock.json")) < 3000
