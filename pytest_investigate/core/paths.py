@@ -14,8 +14,8 @@ FOREIGN_FOLDERS = frozenset({".git", ".hg", ".svn", "__pycache__", "node_modules
 ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta/history")
 _SECRET = re.compile(r"(?i)(?:\.env(?:rc|[._-].*)?|.*\.env)(?<!\.example)(?<!\.sample)(?<!\.template)")
 _TEST = re.compile(
-    r"(?:^|/)(?:(?:tests?|specs?|__tests__|__mocks__|e2e|testdata)/|(?:test_[^/]*|tests?|conftest)\.\w+$)"
-    r"|(?:[._](?:test|spec)|[a-z]Tests?)\.\w+$"
+    r"(?:^|/)(?:(?:tests|specs?|__tests__|__mocks__|e2e|testdata)/|(?:test_[^/]*|tests?|conftest)\.\w+$)"
+    r"|(?:^|src/)test/|(?:[._](?:test|spec)|[a-z]Tests?)\.\w+$"
 )
 
 

@@ -7,7 +7,6 @@ from typing import TypedDict
 from pytest_investigate.core.footprint import Moves
 from pytest_investigate.repository.source import Source
 from pytest_investigate.repository.syntax.hashing import names_in
-from pytest_investigate.repository.syntax.outline import Unit
 from pytest_investigate.repository.tree import Repository, all_words, defined_words
 
 #: What has more lookalikes than this is not followed to another file.
@@ -32,17 +31,17 @@ def of_file(repository: Repository, source: Source, moves: Moves) -> Mobility:
     return _mobility(source, [*namesakes, *twins], moves)
 
 
-def of_unit(repository: Repository, source: Source, unit: Unit) -> Mobility:
+def of_unit(repository: Repository, source: Source, name: str) -> Mobility:
     """Under a common name, only the files that also have the rest of its identifiers count."""
-    if not unit.name:
+    if not name:
         return of_file(repository, source, "checked")
     assert source.outline
-    others = [each for each in possible_holders(repository, source.path, unit.name) if each is not source]
+    others = [each for each in possible_holders(repository, source.path, name) if each is not source]
     if len(others) > MOST_COPIES:
-        needed = names_in(source.outline, unit)
-        others = [each for each in others if all(name in each.text for name in needed)]
-    if len(others) <= 3 * MOST_COPIES and not _is_plain_python(source.path, unit.name):
-        others = [each for each in others if each.outline and unit.name in each.outline.by_name]
+        needed = names_in(source.outline, source.outline.by_name[name])
+        others = [each for each in others if all(word in each.text for word in needed)]
+    if len(others) <= 3 * MOST_COPIES and not _is_plain_python(source.path, name):
+        others = [each for each in others if each.outline and name in each.outline.by_name]
     return _mobility(source, (each.path for each in others), "checked")
 
 

@@ -73,7 +73,7 @@ def of_unit(
         syntax=syntax,
         text=text,
         blob=source.blob,
-        **repository.once(copies.of_unit, source, unit),
+        **repository.once(copies.of_unit, source, unit.name),
     )
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import threading
+import weakref
 from collections import defaultdict
 from functools import cached_property
 
@@ -13,6 +14,7 @@ from pytest_investigate.repository.layout import Layout
 from pytest_investigate.repository.syntax import sketch
 from pytest_investigate.repository.syntax.languages import Language, language_of
 from pytest_investigate.repository.syntax.outline import Outline
+from pytest_investigate.repository.syntax.recent import RECENT
 
 #: Larger files are known by their hash alone.
 TEXT_LIMIT = 50_000_000
@@ -44,7 +46,7 @@ class Source:
         self.former = former
         self._is_parsed = not opaque and len(text) <= _SYNTAX_LIMIT and "\0" not in text
         self.language: Language | None = language_of(path, text) if self._is_parsed else None
-        self._outline: Outline | None = None
+        self._outline: weakref.ref[Outline] | None = None
         self._parsing = threading.Lock()
 
     @cached_property
@@ -58,10 +60,14 @@ class Source:
 
     @property
     def outline(self) -> Outline | None:
-        with self._parsing:  # Units are compared by identity, so all threads must get the same ones.
-            if self.language and not self._outline:
-                self._outline = Outline(self.text, self.language)
-            return self._outline
+        if not self.language:
+            return None
+        with self._parsing:  # Units are compared by identity, so while one is in use all threads must get the same.
+            if not (outline := self._outline and self._outline()):
+                outline = Outline(self.text, self.language)
+                self._outline = weakref.ref(outline)
+        RECENT.keep(outline, len(self.text))
+        return outline
 
     @cached_property
     def defined(self) -> set[str]:

@@ -83,7 +83,7 @@ class Meaning:
                     self._follow_local(source, outline, word)
             elif renamed := re.search(rf"([\w$]+) as {escaped}\b|[{{,]\s*{escaped}: *([\w$]+)", value):
                 self._follow_local(source, outline, renamed[1] or renamed[2])
-            elif re.search(rf"[{{,]\s*{escaped}\s*[,}}]", value):
+            elif not unit.is_import and re.search(rf"[{{,]\s*{escaped}\s*[,}}]", value):
                 self.facts.append(f"{name} is exported")
 
     def _follow_local(self, source: Source, outline: Outline, name: str) -> None:

@@ -63,6 +63,8 @@ class Unit:
     is_implicit: bool = False
     #: The members that bear on all the others, as Ruby's `before_action` does.
     governors: "list[Unit]" = field(default_factory=list)
+    #: Set on the unit of the whole file, so that any unit keeps its outline alive.
+    outline: "Outline | None" = None
 
     @property
     def documented_lines(self) -> Lines:
@@ -122,6 +124,7 @@ class Outline:
         self._table = GRAMMARS.get(language.family)
         root = SgRoot(text, language.grammar).root()
         self.top = Unit([root], None, (1, max(1, len(text.removesuffix("\n").split("\n")))), body=root)
+        self.top.outline = self
         self.imports: dict[str, list[tuple[names.Import, Unit]]] = defaultdict(list)
         self.by_name: dict[str, Unit] = {"": self.top}
         #: Definitions by the last part of their name.
