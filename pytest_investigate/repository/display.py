@@ -32,8 +32,16 @@ class Display:
         (self._prose if is_document(path) else self._shown).append(text)
         return text
 
-    def lines(self, source: Source, numbers: Iterable[int], budget: int, marked: Sequence[range] = ()) -> str:
-        """Numbered lines, as many as fit in ``budget`` characters, with a notice for every gap."""
+    def lines(
+        self,
+        source: Source,
+        numbers: Iterable[int],
+        budget: int,
+        marked: Sequence[range] = (),
+        *,
+        announces: bool = True,
+    ) -> str:
+        """Numbered lines, as many as fit in ``budget`` characters. It ``announces`` each gap that hides code."""
         wanted = sorted(set(numbers))
         rows: list[str] = []
         passage: list[str] = []
@@ -42,8 +50,9 @@ class Display:
             if (budget := budget - min(len(line), _LINE_WIDTH) - 6) < 0 and rows:
                 rows.append(f"[cut: lines {number} to {wanted[-1]} are not shown; read them if they matter]")
                 break
-            if index and number > wanted[index - 1] + 1:
-                rows.append(f"[lines {wanted[index - 1] + 1} to {number - 1} are not shown]")
+            if index and (gap := source.filled((wanted[index - 1] + 1, number - 1))):
+                if announces and source.code_lines(gap):
+                    rows.append(f"[lines {gap[0]} to {gap[-1]} are not shown]")
                 passage.append("\0")
             passage.append(line[:_LINE_WIDTH])
             notice = f" [cut: {len(line) - _LINE_WIDTH:,} more characters]" if len(line) > _LINE_WIDTH else ""

@@ -5,6 +5,7 @@ import re
 import threading
 import weakref
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cached_property
 
 from pytest_investigate.core.footprint import Lines
@@ -105,6 +106,14 @@ class Source:
     def filled(self, lines: Lines) -> list[int]:
         """The numbers of the lines that are not blank."""
         return [number for number, line in enumerate(self.slice(lines), lines[0]) if line.strip()]
+
+    def code_lines(self, numbers: Iterable[int]) -> list[int]:
+        """Those that are neither blank nor only a comment."""
+        outline = None if self.is_minified else self.outline
+        lines = ((number, self.lines[number - 1]) for number in sorted(numbers))
+        return [
+            number for number, line in lines if (outline.without_comment(number, line) if outline else line).strip()
+        ]
 
     def line_digest(self, number: int) -> str:
         return digest(squeeze(self.lines[number - 1]))[:8]

@@ -184,6 +184,12 @@ class Repository:
                 paths[language.family].append(path)
         return dict(paths)
 
+    @cached_property
+    def main_suffixes(self) -> list[str]:
+        """One for each of the two languages that have the most files."""
+        largest = sorted(self._by_family.values(), key=len, reverse=True)[:2]
+        return [posixpath.splitext(paths[0])[1] for paths in largest]
+
     def _index(self, family: str, among: Words) -> dict[str, list[str]]:
         paths = defaultdict(list)
         for source in self._indexed(family):

@@ -1,10 +1,13 @@
 """The source that a verdict on a claim rests on from the start, and that its verifier is shown first."""
 
+import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
 from pytest_investigate.core.claim import Claim
 from pytest_investigate.core.place import Place
+from pytest_investigate.core.text import squeeze
 from pytest_investigate.core.verdict import Level
 from pytest_investigate.footprint.recorder import Recorder
 from pytest_investigate.repository.definitions.exports import Definition
@@ -13,13 +16,23 @@ from pytest_investigate.repository.display import Display, block
 from pytest_investigate.repository.places import Excerpt
 from pytest_investigate.repository.source import Source
 from pytest_investigate.repository.syntax.outline import Unit
+from pytest_investigate.verify.leads import Leads
 
 # Budgets are in characters. Whatever is left out is announced, and can be read with a tool.
 _CITED_BUDGET = 16_000
-_DEFINITIONS_BUDGET = 4_000
-#: Lines of a long function that are shown on each side of the cited ones.
-_CONTEXT = 40
-_LISTED = 20
+_DEFINITIONS_BUDGET = 1_600
+#: Leads fill the message up to the first size, and have at least the second.
+_USUAL_SIZE, _LEADS_BUDGET = 4_300, 1_600
+#: Lines of code of a long function that are shown on each side of the cited ones.
+_CONTEXT = 50
+#: A definition of more lines of code than this is left to the leads.
+_LONG = 20
+_LISTED = 8
+_LEADS = (
+    "Lines that share words with the claim. They are no complete search. Quote or read any that your verdict rests on."
+)
+
+Shown = dict[Source, set[int]]
 
 
 class SourceContext:
@@ -28,7 +41,9 @@ class SourceContext:
     def __init__(self, claim: Claim, excerpts: Mapping[Place, Excerpt], recorder: Recorder) -> None:
         self._claim = claim
         self._excerpts = excerpts
+        self._recorder = recorder
         self._definitions: dict[Definition, None] = {}
+        self._leads: Shown = {}
         for excerpt in excerpts.values():
             recorder.saw(excerpt)
             lines = excerpt.lines or (1, len(excerpt.source.lines))
@@ -36,10 +51,31 @@ class SourceContext:
         for source, unit in self._definitions:
             recorder.saw_unit(source, unit, "declaration")
 
-    def blocks(self, display: Display) -> Iterator[str]:
-        shown: dict[Source, set[int]] = defaultdict(set)
-        yield from _cited(self._claim, self._excerpts, display, shown)
-        yield from _definitions(self._definitions, display, shown)
+    def blocks(self, display: Display) -> list[str]:
+        """A model is also shown what the claim's words name, and leads."""
+        shown: Shown = defaultdict(set)
+        leads = Leads(self._recorder.repository, self._claim, self._excerpts.values(), self._definitions)
+        for source, unit in leads.named:
+            self._recorder.saw_unit(source, unit, "declaration")
+        found = list(_cited(self._claim, self._excerpts, display, shown))
+        found += _definitions(dict.fromkeys([*leads.named, *self._definitions]), display, shown)
+        self._leads = leads.best(shown, max(_USUAL_SIZE - sum(map(len, found)), _LEADS_BUDGET))
+        parts = [
+            f"{source.path}\n{display.lines(source, numbers, _CITED_BUDGET, announces=False)}"
+            for source, numbers in self._leads.items()
+        ]
+        return [*found, block("leads", "\n".join([_LEADS, *parts]))] if parts else found
+
+    def rest_on_leads(self, quotes: Iterable[str], note: str) -> None:
+        """A lead counts as read once the verifier quotes it, or names its line."""
+        quoted = [words for quote in quotes for line in quote.split("\n") if len(words := squeeze(line)) > 2]
+        for source, numbers in self._leads.items():
+            name = re.escape(posixpath.basename(source.path))
+            named = {int(number) for number in re.findall(rf"\b{name}:(\d+)", note)}
+            for number in numbers:
+                line = squeeze(source.lines[number - 1])
+                if number in named or any(words in line or (len(line) > 8 and line in words) for words in quoted):
+                    self._recorder.read(source, number, number)
 
 
 def _numbers(unit: Unit, *, declaration: bool, documented: bool = False) -> set[int]:
@@ -57,16 +93,22 @@ def _surroundings(excerpt: Excerpt, *, documented: bool) -> set[int]:
     if source.is_minified or not source.outline:
         return cited.union(source.in_context(filled) if (filled := source.filled(lines)) else ())
     for unit, extent in source.outline.units_at(lines):
-        numbers = _numbers(unit, declaration=extent == "declaration", documented=documented)
-        cited |= {n for n in numbers if lines[0] - _CONTEXT <= n <= lines[1] + _CONTEXT or 0 <= n - unit.lines[0] < 3}
+        numbers = sorted(_numbers(unit, declaration=extent == "declaration", documented=documented))
+        numbers = numbers if documented and len(numbers) < _CONTEXT else _without_long_comments(source, numbers)
+        before, after = [n for n in numbers if n < lines[0]], [n for n in numbers if n > lines[1]]
+        cited.update(before[:3], before[-_CONTEXT:], after[:_CONTEXT])
         if unit.parent and unit.parent.is_class:
             cited.add(unit.parent.lines[0])
     return cited
 
 
-def _cited(
-    claim: Claim, excerpts: Mapping[Place, Excerpt], display: Display, shown: dict[Source, set[int]]
-) -> Iterator[str]:
+def _without_long_comments(source: Source, numbers: list[int]) -> list[int]:
+    """They would crowd out the code, and they prove nothing."""
+    code = source.code_lines(numbers)
+    return code if len(numbers) - len(code) > 8 else numbers
+
+
+def _cited(claim: Claim, excerpts: Mapping[Place, Excerpt], display: Display, shown: Shown) -> Iterator[str]:
     marked: dict[Source, list[range]] = defaultdict(list)
     for place, excerpt in excerpts.items():
         shown[excerpt.source] |= _surroundings(excerpt, documented=claim.level is Level.DOCUMENTED)
@@ -85,21 +127,21 @@ def _cited(
         yield block("source", display.lines(source, numbers, budget, marked[source]), about)
 
 
-def _definitions(definitions: Iterable[Definition], display: Display, shown: dict[Source, set[int]]) -> Iterator[str]:
+def _definitions(definitions: Iterable[Definition], display: Display, shown: Shown) -> Iterator[str]:
     budget, omitted = _DEFINITIONS_BUDGET, []
     for source, unit in definitions:
         assert source.outline
         numbers = set().union(*(_numbers(each, declaration=True) for each in source.outline.namesakes(unit)))
-        if numbers <= shown[source]:
+        if not (code := set(source.code_lines(numbers)) - shown[source]):
             continue
-        # Long docstrings would crowd out the code, and they prove nothing.
-        code = {n for n in numbers if source.outline.without_comment(n, source.lines[n - 1]).strip()}
-        numbers = code if len(numbers) - len(code) > 8 else numbers
-        if budget <= 0:
+        if len(code) > _LONG or budget <= 0:
             omitted.append(f"{unit.name} ({Excerpt(source, unit.lines)})")
             continue
-        text = display.lines(source, numbers, min(max(budget, 600), _DEFINITIONS_BUDGET // 2))
+        text = display.lines(source, code, _DEFINITIONS_BUDGET)
         budget -= len(text)
+        shown[source] |= code
         yield block("definition", text, f"{unit.name} in {source.path}")
     if omitted:
-        yield "Also named by the cited lines, and not shown: " + ", ".join(omitted[:_LISTED])
+        yield (
+            "Also named, and not shown whole: " + ", ".join(omitted[:_LISTED]) + (", ..." if omitted[_LISTED:] else "")
+        )

@@ -1,0 +1,170 @@
+"""The lines beyond the citation that a verifier would most likely go and read."""
+
+import posixpath
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping
+
+from pytest_investigate.core.claim import Claim
+from pytest_investigate.core.paths import is_test
+from pytest_investigate.repository import relevance
+from pytest_investigate.repository.definitions.exports import Definition
+from pytest_investigate.repository.definitions.named import named_on
+from pytest_investigate.repository.definitions.nearby import MOST_CANDIDATES, Neighbourhood
+from pytest_investigate.repository.definitions.trail import Trail
+from pytest_investigate.repository.places import Excerpt
+from pytest_investigate.repository.relevance import Line
+from pytest_investigate.repository.source import Source, is_document
+from pytest_investigate.repository.syntax.outline import Unit
+from pytest_investigate.repository.tree import Repository
+
+_MOST_FILES = 12
+_MOST_NAMES = 12
+#: A function of no more lines than this is shown whole.
+_SHORT = 12
+_LONGEST_LINE = 200
+#: How much a line counts, by how its function was reached.
+_NAMED, _KIN, _FURTHER = 2.0, 1.5, 1.3
+
+
+class Leads:
+    def __init__(
+        self, repository: Repository, claim: Claim, cited: Collection[Excerpt], definitions: Collection[Definition]
+    ) -> None:
+        self._repository = repository
+        self._claim = claim
+        self._commands = " ".join(probe.command for probe in claim.probes)
+        self._cited = [each for each in cited if each.lines and not each.source.is_minified]
+        self._definitions = definitions
+        self._trail = Trail(repository)
+        self._homes = list(dict.fromkeys([*(each.source for each in cited), *self._files_named()]))
+        in_code = [each for each in self._homes if each.language and not each.is_minified]
+        #: Where names are looked up from.
+        self._viewpoints = in_code[:1] or [Source(f"any{suffix}", "") for suffix in repository.main_suffixes]
+        self._names = relevance.identifiers(f"{claim.text} `{self._commands}`")[:_MOST_NAMES]
+        #: What the claim's own words name.
+        self.named = list(dict.fromkeys(each for name in self._names for each in self._named(name)))
+
+    def best(self, shown: Mapping[Source, set[int]], budget: int) -> dict[Source, set[int]]:
+        """As many as fit in ``budget`` characters, each with a little of what is around it."""
+        chosen: dict[Source, set[int]] = defaultdict(set)
+        for source, number in self._ranked():
+            if number in shown.get(source, ()) or number in chosen[source]:
+                continue
+            new = set(_in_context(source, number)) - shown.get(source, set()) - chosen[source]
+            cost = sum(len(source.lines[each - 1]) + 5 for each in new)
+            if cost <= budget:
+                budget -= cost
+                chosen[source] |= new
+            elif budget < _LONGEST_LINE:
+                break
+        return {source: numbers for source, numbers in chosen.items() if numbers}
+
+    def _files_named(self) -> Iterator[Source]:
+        for word in re.findall(r"[\w./-]*\w", f"{self._commands} {self._claim.text}"):
+            namesakes = self._repository.by_name.get(posixpath.basename(word), [])
+            paths = [path for path in namesakes if f"/{path}".endswith(f"/{word.removeprefix('./')}")]
+            if len(paths) == 1 and not is_document(paths[0]) and (source := self._repository.source(paths[0])):
+                yield source
+
+    def _named(self, name: str) -> list[Definition]:
+        nears = [Neighbourhood(self._repository, each) for each in self._viewpoints]
+        found = [each for near in nears for each in near.definitions(name)]
+        # `Session.send` is not every `send`, and `name=` is an argument.
+        owned = [
+            each for each in found if f"{each[1].owner}.{name}".lower() in self._claim.text.lower() and each[1].owner
+        ]
+        if re.search(rf"\b{name}=", self._claim.text):
+            return []
+        found = owned or [each for each in found if not each[1].is_member] or found
+        return found if len(found) <= MOST_CANDIDATES else []
+
+    def _ranked(self) -> list[Line]:
+        weights = self._weights()
+        priors = self._priors()
+        found = relevance.matches(self._files(priors), weights)
+        homes = {line: unit_at(*line) for line in found}
+        in_unit: dict[Unit | None, dict[str, float]] = defaultdict(dict)
+        for line, terms in found.items():
+            in_unit[homes[line]] |= terms
+        scores: Counter[Line] = Counter()
+        for (source, number), terms in found.items():
+            unit = homes[source, number]
+            if len(source.lines[number - 1]) > _LONGEST_LINE or (unit and unit.is_import):
+                continue
+            size = unit.lines[1] - unit.lines[0] if unit else 0
+            around = sum(in_unit[unit].values()) / (1 + size / 40) if unit else 0
+            prior = priors.get((source, unit), 1.0) if unit else _NAMED
+            scores[source, number] = round(100 * prior * (sum(terms.values()) + 0.4 * around))
+        return [line for line, _ in scores.most_common()]
+
+    def _weights(self) -> dict[str, float]:
+        """The words of the cited lines find where their values come from and go to."""
+        cited = "\n".join(line for each in self._cited for line in _code(each)[:10])
+        own = " ".join(unit.name for source, unit in self._cited_units())
+        layers = [
+            relevance.terms(cited, 0.35),
+            relevance.terms(self._commands, 0.6),
+            relevance.terms(own, 0.7),
+            relevance.terms(self._claim.text, 1.0),
+            relevance.terms(" ".join(relevance.identifiers(self._claim.text)), 1.3),
+            relevance.phrases(self._claim.text, 1.3),
+        ]
+        return {term: max(each.get(term, 0) for each in layers) for layer in layers for term in layer}
+
+    def _cited_units(self) -> list[Definition]:
+        found = ((each.source, each.source.outline, each.lines) for each in self._cited)
+        units = [
+            (source, unit)
+            for source, outline, lines in found
+            if outline and lines
+            for unit, _ in outline.units_at(lines)
+        ]
+        return units[:_MOST_NAMES]
+
+    def _priors(self) -> dict[Definition, float]:
+        direct = [*self.named, *self._cited_units(), *list(self._definitions)[:_MOST_NAMES]]
+        further = [
+            each for source, unit in direct for each in named_on(self._trail, source, unit, unit.lines, guess=False)
+        ]
+        classes = [
+            (source, unit if unit.is_class else unit.parent) for source, unit in [*self.named, *self._cited_units()]
+        ]
+        kin = [(source, member) for source, home in classes if home and home.is_class for member in home.members]
+        return dict.fromkeys(further, _FURTHER) | dict.fromkeys(kin, _KIN) | dict.fromkeys(direct, _NAMED)
+
+    def _files(self, priors: Mapping[Definition, float]) -> list[Source]:
+        """Those that were reached, and those that have the rarer names."""
+        votes: Counter[str] = Counter({source.path: 3 for source in self._homes})
+        votes.update({source.path for source, _ in priors})
+        own = (unit.name.rpartition(".")[2] for _, unit in self._cited_units())
+        for word in dict.fromkeys([*self._names, *own, *re.findall(r"\w{4,}", self._claim.text)]):
+            paths = [path for each in self._viewpoints for path in self._repository.containing(word, each.path)]
+            paths = [path for path in paths if not is_test(path) and not path.endswith(".d.ts")]
+            votes.update(paths if len(paths) <= _MOST_FILES else ())
+        sources = (self._repository.source(path) for path, _ in votes.most_common(_MOST_FILES))
+        return [each for each in sources if each and not (each.opaque or each.is_minified or is_document(each.path))]
+
+
+def unit_at(source: Source, number: int) -> Unit | None:
+    units = source.outline.units_at((number, number)) if source.outline else []
+    return units[0][0] if units else None
+
+
+def _code(excerpt: Excerpt) -> list[str]:
+    first, last = excerpt.lines or (1, 0)
+    return [excerpt.source.lines[number - 1] for number in excerpt.source.code_lines(range(first, last + 1))]
+
+
+def _in_context(source: Source, number: int) -> list[int]:
+    """A short function whole. Of a longer one its first line, the line itself, and the beginning of what it opens."""
+    if not (unit := unit_at(source, number)):
+        return [number]
+    if unit.members:
+        return [number]
+    lines = source.code_lines(range(unit.lines[0], unit.lines[1] + 1))
+    if len(lines) <= _SHORT:
+        return lines
+    after = [each for each in lines if each > number]
+    opens = source.lines[number - 1].rstrip().endswith((":", "{", "(", "["))
+    return [lines[0], number, *after[: 2 if opens else 0]]
