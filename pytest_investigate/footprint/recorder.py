@@ -3,11 +3,12 @@
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from pytest_investigate.core.claim import Claim
 from pytest_investigate.core.errors import Refused
+from pytest_investigate.core.finding import Finding
 from pytest_investigate.core.footprint import (
     Absent,
     Dependency,
@@ -20,7 +21,7 @@ from pytest_investigate.core.footprint import (
     Search,
 )
 from pytest_investigate.core.probe import Output
-from pytest_investigate.core.text import digest, plural
+from pytest_investigate.core.text import digest, plural, squeeze
 from pytest_investigate.footprint import bindings, fingerprints, searches
 from pytest_investigate.probes.prober import Prober
 from pytest_investigate.repository.definitions.named import named_on
@@ -60,6 +61,7 @@ class Recorder:
         self.trail = Trail(repository)
         self._cited: list[Excerpt] = []
         self._read: dict[Source, list[Lines | None]] = defaultdict(list)
+        self._glimpsed: dict[Source, set[int]] = defaultdict(set)
         self._units: list[tuple[Source, Unit, Extent]] = []
         self._others: list[Dependency] = []
 
@@ -81,6 +83,21 @@ class Recorder:
             for home, helper in named_on(Trail(self.repository), source, unit, unit.lines, guess=False):
                 if helper.is_function and home is source:
                     self.saw_unit(home, helper, "whole")
+
+    def glimpsed(self, source: Source, numbers: Iterable[int]) -> None:
+        """Lines that the verifier was shown unasked. They count only if it relies on them."""
+        self._glimpsed[source].update(numbers)
+
+    def relied_on(self, finding: Finding) -> None:
+        """A glimpsed line counts as read once the verifier quotes it, or names it in its note."""
+        quoted = [words for quote in finding.quotes for line in quote.split("\n") if len(words := squeeze(line)) > 2]
+        for source, numbers in self._glimpsed.items():
+            name = re.escape(source.path.rpartition("/")[2])
+            named = {int(number) for number in re.findall(rf"\b{name}:(\d+)", finding.note)}
+            for number in numbers:
+                line = squeeze(source.lines[number - 1])
+                if number in named or any(words in line or (len(line) > 8 and line in words) for words in quoted):
+                    self.read(source, number, number)
 
     def note(self, dependency: Dependency) -> None:
         self._others.append(dependency)

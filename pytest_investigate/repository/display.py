@@ -13,7 +13,7 @@ _LINE_WIDTH = 400
 _OUTPUT_LIMIT = 6000
 #: A shorter quote would occur in any evidence by chance, unless it is a whole line such as ``0``.
 _SHORTEST_QUOTE = 3
-_GUTTER = re.compile(r"(?m)^\s*(?:\S+:\d+:|\d+[|>:])")
+_GUTTER = re.compile(r"(?m)^\s*(?:\S+:\d+[:|]|\d+[|>:])")
 
 
 def block(tag: str, body: str, about: str = "") -> str:

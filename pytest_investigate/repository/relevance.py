@@ -20,7 +20,7 @@ _FILLER = frozenset(
     this through to true false under unless until up use used uses value var was what when where whether which while
     will with without""".split()  # noqa: SIM905
 )
-_ENDING = re.compile(r"(?<=\w{4})(?:ing|ed|ies|es|ly|ily|s|e|y)$|(?<=\w{3})s$")
+_ENDING = re.compile(r"(?<=\w{4})(?:ing|ed|es|ly|e)$|(?<=\w{3})(?:ily|ies|y|s)$")
 _PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _CODE_LIKE = re.compile(r"\w_|_\w|[a-z][A-Z]")
 

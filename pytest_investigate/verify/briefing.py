@@ -15,7 +15,7 @@ def brief(request: Request, display: Display) -> str:
         f"The code that stood at {place} was changed or removed. What is there now may be unrelated to the claim."
         for place in request.evidence.lost
     ]
-    parts += request.context.blocks(display)
+    parts += request.context.blocks(display, [run.output for run in request.probe_runs])
     parts += [_probe_run(run, display) for run in request.probe_runs]
     return "\n\n".join(parts)
 

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from pytest_investigate.core.claim import Claim
 from pytest_investigate.core.paths import is_test
@@ -29,7 +29,12 @@ _NAMED, _KIN, _FURTHER = 2.0, 1.5, 1.3
 
 class Leads:
     def __init__(
-        self, repository: Repository, claim: Claim, cited: Collection[Excerpt], definitions: Collection[Definition]
+        self,
+        repository: Repository,
+        claim: Claim,
+        cited: Collection[Excerpt],
+        definitions: Collection[Definition],
+        printed: Iterable[str],
     ) -> None:
         self._repository = repository
         self._claim = claim
@@ -38,6 +43,7 @@ class Leads:
         self._definitions = definitions
         self._trail = Trail(repository)
         self._homes = list(dict.fromkeys([*(each.source for each in cited), *self._files_named()]))
+        self._cited += [each for output in printed for each in self._lines_with(output.strip())][:MOST_CANDIDATES]
         in_code = [each for each in self._homes if each.language and not each.is_minified]
         #: Where names are looked up from.
         self._viewpoints = in_code[:1] or [Source(f"any{suffix}", "") for suffix in repository.main_suffixes]
@@ -67,6 +73,12 @@ class Leads:
             if len(paths) == 1 and not is_document(paths[0]) and (source := self._repository.source(paths[0])):
                 yield source
 
+    def _lines_with(self, output: str) -> Iterator[Excerpt]:
+        """A probe that prints a piece of a file cites it."""
+        piece = re.sub(r"^(?:\S+:)?\d+:", "", output.partition("\n")[0])
+        for source in (each for each in self._homes if len(piece) > _SHORT and not each.is_minified):
+            yield from (Excerpt(source, (n, n)) for n, line in enumerate(source.lines, 1) if piece in line)
+
     def _named(self, name: str) -> list[Definition]:
         nears = [Neighbourhood(self._repository, each) for each in self._viewpoints]
         found = [each for near in nears for each in near.definitions(name)]
@@ -90,21 +102,24 @@ class Leads:
         scores: Counter[Line] = Counter()
         for (source, number), terms in found.items():
             unit = homes[source, number]
-            if len(source.lines[number - 1]) > _LONGEST_LINE or (unit and unit.is_import):
+            if len(source.lines[number - 1]) > _LONGEST_LINE or (unit and (unit.is_import or unit.is_stub)):
                 continue
             size = unit.lines[1] - unit.lines[0] if unit else 0
             around = sum(in_unit[unit].values()) / (1 + size / 40) if unit else 0
             prior = priors.get((source, unit), 1.0) if unit else _NAMED
+            prior *= _KIN if unit and unit.is_function and unit.lines[0] == number else 1  # Its name says what it does.
             scores[source, number] = round(100 * prior * (sum(terms.values()) + 0.4 * around))
         return [line for line, _ in scores.most_common()]
 
     def _weights(self) -> dict[str, float]:
         """The words of the cited lines find where their values come from and go to."""
         cited = "\n".join(line for each in self._cited for line in _code(each)[:10])
+        written = " ".join(line for each in self._cited for line in each.source.slice(each.lines or (1, 0))[:10])
         own = " ".join(unit.name for source, unit in self._cited_units())
         layers = [
             relevance.terms(cited, 0.35),
             relevance.terms(self._commands, 0.6),
+            relevance.terms(" ".join(re.findall(r"`+(\w+)`", written)), 0.7),
             relevance.terms(own, 0.7),
             relevance.terms(self._claim.text, 1.0),
             relevance.terms(" ".join(relevance.identifiers(self._claim.text)), 1.3),

@@ -36,7 +36,7 @@ class Request:
         self._rest_on(self.file.rests_on(self.claim, self.recorder.repository, None))
 
     def footprint(self, finding: Finding) -> tuple[Dependency, ...]:
-        self.context.rest_on_leads(finding.quotes, finding.note)
+        self.recorder.relied_on(finding)
         self._rest_on(self.file.rests_on(self.claim, self.recorder.repository, finding))
         return self.recorder.footprint(self.claim)
 

@@ -1,13 +1,11 @@
 """The source that a verdict on a claim rests on from the start, and that its verifier is shown first."""
 
-import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
 from pytest_investigate.core.claim import Claim
 from pytest_investigate.core.place import Place
-from pytest_investigate.core.text import squeeze
 from pytest_investigate.core.verdict import Level
 from pytest_investigate.footprint.recorder import Recorder
 from pytest_investigate.repository.definitions.exports import Definition
@@ -17,16 +15,17 @@ from pytest_investigate.repository.places import Excerpt
 from pytest_investigate.repository.source import Source
 from pytest_investigate.repository.syntax.outline import Unit
 from pytest_investigate.verify.leads import Leads
+from pytest_investigate.verify.searching import usages
 
 # Budgets are in characters. Whatever is left out is announced, and can be read with a tool.
 _CITED_BUDGET = 16_000
 _DEFINITIONS_BUDGET = 1_600
 #: Leads fill the message up to the first size, and have at least the second.
-_USUAL_SIZE, _LEADS_BUDGET = 4_300, 1_600
+_USUAL_SIZE, _LEADS_BUDGET = 4_150, 1_600
 #: Lines of code of a long function that are shown on each side of the cited ones.
 _CONTEXT = 50
 #: A definition of more lines of code than this is left to the leads.
-_LONG = 20
+_LONG = 45
 _LISTED = 8
 _LEADS = (
     "Lines that share words with the claim. They are no complete search. Quote or read any that your verdict rests on."
@@ -43,7 +42,6 @@ class SourceContext:
         self._excerpts = excerpts
         self._recorder = recorder
         self._definitions: dict[Definition, None] = {}
-        self._leads: Shown = {}
         for excerpt in excerpts.values():
             recorder.saw(excerpt)
             lines = excerpt.lines or (1, len(excerpt.source.lines))
@@ -51,31 +49,48 @@ class SourceContext:
         for source, unit in self._definitions:
             recorder.saw_unit(source, unit, "declaration")
 
-    def blocks(self, display: Display) -> list[str]:
-        """A model is also shown what the claim's words name, and leads."""
+    def blocks(self, display: Display, printed: Iterable[str]) -> list[str]:
+        """A model is also shown what the claim's words name, and leads. ``printed`` is the cited probes' output."""
         shown: Shown = defaultdict(set)
-        leads = Leads(self._recorder.repository, self._claim, self._excerpts.values(), self._definitions)
+        leads = Leads(self._recorder.repository, self._claim, self._excerpts.values(), self._definitions, printed)
         for source, unit in leads.named:
             self._recorder.saw_unit(source, unit, "declaration")
         found = list(_cited(self._claim, self._excerpts, display, shown))
-        found += _definitions(dict.fromkeys([*leads.named, *self._definitions]), display, shown)
-        self._leads = leads.best(shown, max(_USUAL_SIZE - sum(map(len, found)), _LEADS_BUDGET))
-        parts = [
-            f"{source.path}\n{display.lines(source, numbers, _CITED_BUDGET, announces=False)}"
-            for source, numbers in self._leads.items()
-        ]
+        cited = {each.source: _words(each) for each in self._excerpts.values() if each.lines}
+        found += _from_outside({**self._recorder.trail.exports, **cited}, self._definitions, display, shown)
+        found += _definitions(dict.fromkeys([*self._called(), *leads.named]), display, shown)
+        found += usages(self._claim, (each.source for each in self._excerpts.values()), self._recorder, display)
+        parts = []
+        for source, numbers in leads.best(shown, max(_USUAL_SIZE - sum(map(len, found)), _LEADS_BUDGET)).items():
+            self._recorder.glimpsed(source, numbers)
+            parts.append(f"{source.path}\n{display.lines(source, numbers, _CITED_BUDGET, announces=False)}")
         return [*found, block("leads", "\n".join([_LEADS, *parts]))] if parts else found
 
-    def rest_on_leads(self, quotes: Iterable[str], note: str) -> None:
-        """A lead counts as read once the verifier quotes it, or names its line."""
-        quoted = [words for quote in quotes for line in quote.split("\n") if len(words := squeeze(line)) > 2]
-        for source, numbers in self._leads.items():
-            name = re.escape(posixpath.basename(source.path))
-            named = {int(number) for number in re.findall(rf"\b{name}:(\d+)", note)}
-            for number in numbers:
-                line = squeeze(source.lines[number - 1])
-                if number in named or any(words in line or (len(line) > 8 and line in words) for words in quoted):
-                    self._recorder.read(source, number, number)
+    def _called(self) -> list[Definition]:
+        """Those that the cited lines name themselves, and constants. The rest of the footprint is left to the leads."""
+        words = {word for each in self._excerpts.values() for word in _words(each)}
+        return [each for each in self._definitions if each[1].is_statement or each[1].name.rpartition(".")[2] in words]
+
+
+def _words(excerpt: Excerpt) -> list[str]:
+    """Where only a comment is cited, those of the code under it."""
+    source, lines = excerpt.source, excerpt.lines or (1, len(excerpt.source.lines))
+    numbers = source.code_lines(range(lines[0], lines[1] + 1)) or _surroundings(excerpt, documented=False)
+    return re.findall(r"[\w$]+", "\n".join(source.lines[number - 1] for number in numbers))
+
+
+def _from_outside(
+    asked: Mapping[Source, Iterable[str]], definitions: Iterable[Definition], display: Display, shown: Shown
+) -> Iterator[str]:
+    """The imports of those names that lead to nothing in the repository."""
+    defined = {part for source, unit in definitions for part in re.findall(r"\w+", f"{source.path} {unit.name}")}
+    for source, names in asked.items():
+        imports = source.outline.imports if not source.is_minified and source.outline else {}
+        units = [unit for word in set(names) - defined for _, unit in imports.get(word, ())]
+        if numbers := {unit.lines[0] for unit in units if unit.lines[0] == unit.lines[1]} - shown[source]:
+            shown[source] |= numbers
+            text = display.lines(source, numbers, _DEFINITIONS_BUDGET, announces=False)
+            yield block("imports", text, f"in {source.path}; a dependency is not shown, and may not be installed")
 
 
 def _numbers(unit: Unit, *, declaration: bool, documented: bool = False) -> set[int]:
@@ -131,13 +146,14 @@ def _definitions(definitions: Iterable[Definition], display: Display, shown: Sho
     budget, omitted = _DEFINITIONS_BUDGET, []
     for source, unit in definitions:
         assert source.outline
-        numbers = set().union(*(_numbers(each, declaration=True) for each in source.outline.namesakes(unit)))
+        units = [each for each in source.outline.namesakes(unit) if not each.is_stub]
+        numbers = set().union(*(_numbers(each, declaration=True) for each in units))
         if not (code := set(source.code_lines(numbers)) - shown[source]):
             continue
         if len(code) > _LONG or budget <= 0:
             omitted.append(f"{unit.name} ({Excerpt(source, unit.lines)})")
             continue
-        text = display.lines(source, code, _DEFINITIONS_BUDGET)
+        text = display.lines(source, code, 2 * _DEFINITIONS_BUDGET)
         budget -= len(text)
         shown[source] |= code
         yield block("definition", text, f"{unit.name} in {source.path}")

@@ -1,24 +1,18 @@
 """The tools that every role has: read, search, list and probe."""
 
-from collections.abc import Iterator
 from typing import Annotated
 
 from pydantic import BaseModel, Field, WithJsonSchema
 
 from pytest_investigate.core.errors import Fault, Refused
 from pytest_investigate.core.probe import Output
-from pytest_investigate.core.text import shorten
 from pytest_investigate.footprint.recorder import Recorder
 from pytest_investigate.models.loop import Tool
 from pytest_investigate.repository.display import Display
-from pytest_investigate.repository.search import Matches
-from pytest_investigate.repository.source import is_document, is_media
+from pytest_investigate.verify import searching
 
 _READ_LINES = 400
 _READ_BUDGET = 24_000
-_MATCHES_SHOWN = 80
-_MATCH_WIDTH = 240
-_UNSEARCHED_SHOWN = 5
 _FILES_SHOWN = 300
 
 
@@ -84,16 +78,7 @@ class Toolbox:
         if not recorder.searcher.files(glob, recorder.without_documents):
             but = " but documents, which are no evidence here" if recorder.searcher.files(glob) else ""
             raise Refused(f"no file matches the glob {arguments.glob!r}{but}, so nothing was searched")
-        matches = found.matches
-        rows = [
-            self._display.evidence(f"{each.path}:{each.line}: {_around_match(found, each.text)}", each.path)
-            for each in matches[:_MATCHES_SHOWN]
-        ]
-        if len(matches) > _MATCHES_SHOWN:
-            total = f"over {len(matches):,}" if found.cut else f"{len(matches):,}"
-            rows.append(f"[cut: {_MATCHES_SHOWN} of {total} matches are shown; narrow the pattern or the glob]")
-        self._display.evidence("\n".join(row for row in rows if not is_document(row.partition(":")[0])))
-        return "\n".join([*(rows or [self._display.evidence("No matches.")]), *_not_searched(found)])
+        return searching.shown(found, recorder, self._display)
 
     def _files(self, arguments: Files) -> str:
         return self._display.evidence(listing(self._recorder.files(arguments.glob or "")))
@@ -104,21 +89,6 @@ class Toolbox:
         except Fault as fault:  # The model's own command failed, and it may try another.
             raise Refused(str(fault)) from None
         return self._display.output(arguments.command, output, own=True)
-
-
-def _around_match(found: Matches, line: str) -> str:
-    """Of a long line, the part that matches."""
-    match = found.pattern.search(line) if len(line) > _MATCH_WIDTH else None
-    if match and match.end() > _MATCH_WIDTH - 3 and match.start() > _MATCH_WIDTH // 3:
-        line = "..." + line[match.start() - _MATCH_WIDTH // 3 :]
-    return shorten(line[: 4 * _MATCH_WIDTH], _MATCH_WIDTH)
-
-
-def _not_searched(found: Matches) -> Iterator[str]:
-    paths = sorted((each.path for each in found.unsearched), key=is_media)
-    more = f", and {len(paths) - _UNSEARCHED_SHOWN:,} more" if len(paths) > _UNSEARCHED_SHOWN else ""
-    if paths:
-        yield f"[not searched, being binary, too large or unreadable: {', '.join(paths[:_UNSEARCHED_SHOWN])}{more}]"
 
 
 def listing(paths: list[str]) -> str:

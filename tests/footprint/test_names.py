@@ -169,6 +169,10 @@ STALE = {
         {"a.ts": "class A { @guard\n  f() {}\n}\nfunction guard(f) { return check(f); }\n"},
         ("a.ts", "check(f)", "f"),
     ),
+    "a function that has the method's name": (
+        {"a.py": "class A:\n    def fee(self): return fee()\ndef fee(): return 3\n"},
+        ("a.py", "3", "4"),
+    ),
     "a default": ({"a.py": "def f(rate=rate):\n    return rate\nrate = 3\n"}, ("a.py", "3", "4")),
     "a callee on another line": (
         {"a.py": "def f():\n    n = 1\n    return n * g()\ndef g(): return 3\n"},

@@ -47,12 +47,16 @@ def lineage(repository: Repository, path: str, name: str) -> Lineage:
 
 
 def _with_in_a_header(repository: Repository, word: str, suffix: str, with_tests: bool) -> list[Source]:
-    paths = repository.containing(word, suffix, _in_class_headers)
+    paths = repository.containing(word, suffix, _in_headers if with_tests else _in_headers_but_of_tests)
     return [source for path in paths if (with_tests or not is_test(path)) and (source := repository.source(path))]
 
 
-def _in_class_headers(source: Source) -> Iterable[str]:
+def _in_headers(source: Source) -> Iterable[str]:
     return set(source.bases).union(*source.bases.values())
+
+
+def _in_headers_but_of_tests(source: Source) -> Iterable[str]:
+    return () if is_test(source.path) else _in_headers(source)
 
 
 def _meant(homes: list[Source], user: Source | None) -> list[Source]:

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections import Counter
 
 from pytest_investigate.core.footprint import Lines
 from pytest_investigate.repository.definitions import members
@@ -45,10 +46,10 @@ def named_on(trail: Trail, source: Source, unit: Unit, lines: Lines, *, guess: b
         lines = lines[0], min(lines[1], max(unit.members[0].lines[0] - 1, unit.lines[0]))
     scope = Scope(trail, source)
     found: list[Definition] = []
-    for owner, name in dict.fromkeys(source.outline.names_at(unit, lines)):
+    for (owner, name), count in Counter(source.outline.names_at(unit, lines)).items():
         if owner or name.startswith("@"):
             found += scope.dotted(unit, owner or "self", name.lstrip("@"), guess=guess)
-        elif name not in unit.binds:
+        elif name not in unit.binds or (unit.is_function and count > 1):  # A method may call its namesake outside.
             found += scope.plain(unit, name)
     _note_files(trail, source, lines)
     return found

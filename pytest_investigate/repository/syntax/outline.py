@@ -83,6 +83,10 @@ class Unit:
         return self.is_statement or bool(registers)
 
     @property
+    def is_stub(self) -> bool:
+        return bool(re.match(r"@(?:\w+\.)?overload\b", self.nodes[0].text()))
+
+    @property
     def is_member(self) -> bool:
         return bool(self.parent and self.parent.is_class)
 
