@@ -18,9 +18,12 @@ class Mobility(TypedDict):
     moves: Moves
 
 
+FIXED = Mobility(copies=(), moves="never")
+
+
 def _mobility(source: Source, lookalikes: Iterable[str], moves: Moves) -> Mobility:
     copies = tuple(sorted({*lookalikes} - {source.path}))
-    return Mobility(copies=copies, moves=moves) if len(copies) <= MOST_COPIES else Mobility(copies=(), moves="never")
+    return Mobility(copies=copies, moves=moves) if len(copies) <= MOST_COPIES else FIXED
 
 
 def of_file(repository: Repository, source: Source, moves: Moves) -> Mobility:

@@ -59,7 +59,10 @@ def of_unit(
     extent: Extent,
     view: View,
     through: Unit | None = None,
+    *,
+    is_followed: bool = True,
 ) -> Code:
+    """Only what ``is_followed`` to another file needs its lookalikes found."""
     assert source.outline
     extent = extent if unit.members or extent == "names" else "whole"
     syntax, text = hashes_with_twins(source.outline, unit, extent, view, through)
@@ -73,7 +76,7 @@ def of_unit(
         syntax=syntax,
         text=text,
         blob=source.blob,
-        **repository.once(copies.of_unit, source, unit.name),
+        **(repository.once(copies.of_unit, source, unit.name) if is_followed else copies.FIXED),
     )
 
 

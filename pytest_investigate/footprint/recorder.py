@@ -169,9 +169,11 @@ class Recorder:
                 self.repository, [excerpt for excerpt in self._cited if excerpt.source is source]
             )
         found += bindings.of_trail(self.trail)
-        for source, unit, extent in self._uncited_units():
+        units = self._uncited_units()
+        are_few = len(units) <= _MOST_UNITS / 2
+        for source, unit, extent in units:
             view = fingerprints.view_of(claim, source, unit)
-            found.append(fingerprints.of_unit(self.repository, source, unit, extent, view))
+            found.append(fingerprints.of_unit(self.repository, source, unit, extent, view, is_followed=are_few))
         entries = fingerprints.settled(claim, found, {each.source.path for each in self._cited}) | set(self._others)
         return tuple(sorted((each for each in entries if self._counts(each, entries)), key=repr))
 

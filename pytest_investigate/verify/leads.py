@@ -107,7 +107,9 @@ class Leads:
             size = unit.lines[1] - unit.lines[0] if unit else 0
             around = sum(in_unit[unit].values()) / (1 + size / 40) if unit else 0
             prior = priors.get((source, unit), 1.0) if unit else _NAMED
-            prior *= _KIN if unit and unit.is_function and unit.lines[0] == number else 1  # Its name says what it does.
+            prior *= (
+                _FURTHER if unit and unit.is_function and unit.lines[0] == number else 1
+            )  # Its name says what it does.
             scores[source, number] = round(100 * prior * (sum(terms.values()) + 0.4 * around))
         return [line for line, _ in scores.most_common()]
 
@@ -118,6 +120,7 @@ class Leads:
         own = " ".join(unit.name for source, unit in self._cited_units())
         layers = [
             relevance.terms(cited, 0.35),
+            relevance.terms(" ".join(re.findall(r"(\w+) *=(?!=)", cited)), 0.7),
             relevance.terms(self._commands, 0.6),
             relevance.terms(" ".join(re.findall(r"`+(\w+)`", written)), 0.7),
             relevance.terms(own, 0.7),

@@ -21,7 +21,7 @@ from pytest_investigate.verify.searching import usages
 _CITED_BUDGET = 16_000
 _DEFINITIONS_BUDGET = 1_600
 #: Leads fill the message up to the first size, and have at least the second.
-_USUAL_SIZE, _LEADS_BUDGET = 4_150, 1_600
+_USUAL_SIZE, _LEADS_BUDGET = 4_100, 1_600
 #: Lines of code of a long function that are shown on each side of the cited ones.
 _CONTEXT = 50
 #: A definition of more lines of code than this is left to the leads.
@@ -61,7 +61,8 @@ class SourceContext:
         found += _definitions(dict.fromkeys([*self._called(), *leads.named]), display, shown)
         found += usages(self._claim, (each.source for each in self._excerpts.values()), self._recorder, display)
         parts = []
-        for source, numbers in leads.best(shown, max(_USUAL_SIZE - sum(map(len, found)), _LEADS_BUDGET)).items():
+        least = _LEADS_BUDGET * (2 if self._claim.level is Level.DOCUMENTED else 1)  # Its code is yet to be found.
+        for source, numbers in leads.best(shown, max(_USUAL_SIZE - sum(map(len, found)), least)).items():
             self._recorder.glimpsed(source, numbers)
             parts.append(f"{source.path}\n{display.lines(source, numbers, _CITED_BUDGET, announces=False)}")
         return [*found, block("leads", "\n".join([_LEADS, *parts]))] if parts else found

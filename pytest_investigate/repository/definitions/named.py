@@ -35,11 +35,11 @@ def named_definitions(trail: Trail, source: Source, lines: Lines) -> list[Defini
         found += trail.rivals(source, unit) if unit.owner and unit.binds else []
     for unit in units if is_small else ():
         found += _setters(source, unit)
-    return _with_values(trail, list(dict.fromkeys(found)))
+    return _with_values(trail, list(dict.fromkeys(found)), guess=is_small)
 
 
 def named_on(trail: Trail, source: Source, unit: Unit, lines: Lines, *, guess: bool) -> list[Definition]:
-    """What some lines of a unit name. To ``guess`` is to go by the name of a member where its class is unknown."""
+    """What some lines of a unit name. To ``guess`` is to look for the members of classes, which takes an index."""
     assert source.outline
     lines = max(lines[0], unit.lines[0]), min(lines[1], unit.lines[1])
     if unit.members and unit.parent and unit.is_class:  # Its members speak for themselves.
@@ -55,12 +55,12 @@ def named_on(trail: Trail, source: Source, unit: Unit, lines: Lines, *, guess: b
     return found
 
 
-def _with_values(trail: Trail, found: list[Definition]) -> list[Definition]:
+def _with_values(trail: Trail, found: list[Definition], *, guess: bool) -> list[Definition]:
     """``RATE = BASE * 2`` and ``fee = _old_fee`` are no more than what they name."""
     seen = set(found)
     for source, unit in found:
         if unit.is_statement:
-            further = [*_setters(source, unit), *named_on(trail, source, unit, unit.lines, guess=False)]
+            further = [*_setters(source, unit), *named_on(trail, source, unit, unit.lines, guess=guess)]
             further = [each for each in dict.fromkeys(further) if each not in seen][:MOST_FOLLOWED]
             seen.update(further)
             found += further

@@ -49,8 +49,8 @@ class Scope:
         )
 
     def dotted(self, unit: Unit, owner: str, name: str, *, guess: bool) -> list[Definition]:
-        if owner in _SELF and not guess and unit.is_function:
-            return []  # All of its class is cited.
+        if owner in _SELF and not guess:
+            return []
         if owner in _SELF and (homes := self._classes_around(unit)):
             inherited = owner in ("super", "parent")
             found = [
@@ -65,9 +65,7 @@ class Scope:
                 meaning.follow_export(module, name)
             if (found := self._trail.take(meaning)) or not owners:  # Or it is a package from outside the repository.
                 return found
-        if found := self._in_classes(owners, name):
-            return found
-        return self._guess(unit, owner, name, owners) if guess else []
+        return (self._in_classes(owners, name) or self._guess(unit, owner, name, owners)) if guess else []
 
     def _guess(self, unit: Unit, owner: str, name: str, owners: list[Definition]) -> list[Definition]:
         qualified = self._near.definitions(name, mentioning=owner) if owner[0].isupper() or owners else []
