@@ -17,7 +17,7 @@ _SETTINGS = re.compile(
     r"|_config\.ya?ml|hugo\.\w+|_sidebar\.md|\.gitbook\.yaml|_quarto\.yml|docfx\.json|myst\.yml|\.?eleventy[\w.]*js)"
 )
 _DOCS_FOLDER = re.compile(r"(?i)docs?|documentation|content|pages|guides?|website|site|www|wiki|book")
-_PAGE_KEY = re.compile(r"(?m)^(?:title|layout|sidebar\w*|slug|permalink|weight|nav_order|id|order)\s*[:=]")
+_PAGE_KEY = re.compile(r"(?m)^(?:title|layout|sidebar\w*|slug|permalink|weight|nav\w*|group|menu|toc|id|order)\s*[:=]")
 _ROUTE_KEY = re.compile(r"(?m)^(?:slug|id|permalink|url|route|path|aliases|redirect_from)\s*[:=](.*(?:\n\s*-.*)*)")
 _ROUTING = re.compile(r"(?i)redirect|rewrite|vercel\.json|netlify\.toml|firebase\.json|\.config\.|^config\.|htaccess")
 _NUMBER_PREFIX = re.compile(r"(?<![^/])\d+[-_.]")

@@ -27,6 +27,7 @@ SOUND = {
     "words after an address": {"README.md": "# Use\n\nhttps://github.com/acme/widget#useを参照。"},
     "a role that is talked about": {"docs/conf.py": "project = 1", "docs/a.md": "`:doc:`, `a`, `{doc}` and `b`"},
     "a role in a literal": {"docs/conf.py": "project = 1", "docs/a.rst": "``:doc:`gone``` and `:doc:`, `a`"},
+    "route of a page beside its code": {"src/useA/index.md": "---\nnav:\n  path: /hooks\n---\n[b](./use-b)"},
     "denied import": {**PACKAGE, "README.md": "There is no `from widget import Server`."},
 }
 
