@@ -172,7 +172,8 @@ def test_a_verdict_does_not_outlive_its_links_definition(linked, definition):
 def test_a_format_1_lock_that_knew_no_reference_links_holds_until_the_file_is_gone(linked):
     lock = json.loads(linked.read("facts.lock.json"))
     lock["claims"]["1"].update(citation="[x][a]", anchors=[], footprint=[])
-    linked.write({"facts.lock.json": json.dumps(lock)})
+    del lock["claims"]["1"]["seal"]
+    linked.write({"facts.lock.json": json.dumps(lock | {"format": 1})})
     assert linked.run("--check", "--offline", "--strict").code == 0
     (linked.path / "shop.py").unlink()
     assert linked.run("--offline").claim["broken"]
