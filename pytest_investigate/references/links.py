@@ -14,6 +14,7 @@ from pytest_investigate.references.sites import PAGE_ENDINGS, Site, Sites
 from pytest_investigate.references.tree import Tree, ancestors, join
 from pytest_investigate.repository.documents.anchors import Style, key
 from pytest_investigate.repository.documents.reading import is_document
+from pytest_investigate.repository.syntax.languages import language_of
 
 _PLACEHOLDER = re.compile(r"[{}<>$*|\\…]|\.\.\.|%s|^[@~]|path/to/|\b(?:your|YOUR)[-_]|^[\w.-]+@")
 _HOST_NAME = re.compile(r"(?:www\.|[\w.-]+\.(?:com|org|net|io|dev|ai|edu)(?:/|$))")
@@ -136,7 +137,9 @@ class Resolver:
             is_sure = site.generator == "mintlify" and '"openapi":' not in self._tree.text(site.settings)
             options = tuple(stem + ending for stem in dict.fromkeys(stems) for ending in (".md", ".mdx", "/index.md"))
             return Missing(file, link, options, needs_proof=not is_sure or self._tree.has(places[0]))
-        is_sure = is_source and not self._is_template(file) and not self._writes_pages(site)
+        # No generator was found, so none is likely to serve code from anywhere else.
+        is_code = not site.settings and not path.startswith("/") and language_of(path) is not None
+        is_sure = (is_source or is_code) and not self._is_template(file) and not self._writes_pages(site)
         is_sure = is_sure and posixpath.dirname(places[0]) in self._tree.folders
         return Missing(file, link, tuple(places[:1] if is_source else places), needs_proof=not is_sure)
 

@@ -33,6 +33,7 @@ def test_links_that_work_or_are_not_ours(clone, text):
         ("- a\n  - [b]({})", "docs/Guide.md"),
         ("| a |\n|---|\n| [b]({}) |", "docs/guide.md#set-up-2"),
         ("\ufeff---\r\na: b\r\n---\r\n[b]({})\r\n", "#nowhere"),
+        ("---\ntitle: A\n---\n[b]({})", "docs/no.py"),
         ("[b]({})", "docs/guide.md#setup"),
         ("See {}.", "https://github.com/acme/widget/blob/main/no.md"),
     ],
