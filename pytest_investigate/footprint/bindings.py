@@ -88,8 +88,8 @@ class Bindings:
         names = _listed([f"`{name or 'default'}`" for name in old.names], " or ")
         if isinstance(old, Members):
             found = _definers(self._lineage(old), old.names)
-            where = f"{plural(len(found), 'place')} now, {old.count} before"
-            return f"{old.owner} and its kin define {names} in other places ({where}): {_listed(found, ', ') or 'none'}"
+            counts = f"{plural(len(found), 'place')} now, {old.count} before"
+            return f"{names} of {old.owner} is defined in other places ({counts}): {_listed(found, ', ') or 'none'}"
         if not self._repository.source(old.path):
             return f"{old.path}, from which {names} was imported, is gone"
         return f"{old.path} gives out something else as {names}"

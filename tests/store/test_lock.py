@@ -34,6 +34,33 @@ def test_a_format_1_lock_opens_whole_and_its_verdicts_hold(site):
     assert site.run("--offline").claims["1"]["stale"]
 
 
+@pytest.fixture
+def format_2(site):
+    """Never regenerate this one either."""
+    shutil.copytree(FORMAT_1.with_name("format-2"), site.path, dirs_exist_ok=True)
+    return site
+
+
+@pytest.mark.parametrize("name", ["facts.lock.json", ".investigate/README.md.lock.json"])
+def test_a_format_2_lock_opens_whole(format_2, name):
+    assert render_lock(read_lock(format_2.path / name)) == format_2.read(name)
+
+
+def test_the_verdicts_of_format_2_hold_by_their_hashes(format_2):
+    assert format_2.check("--offline", "--locked").code == 0
+    for name in ("shop.py", "cart.py", "prices.py", "limits.py", "rates.py", "Fee.cs", "shop.toml", "shop.ini"):
+        format_2.write({name: "\n" + format_2.read(name).replace("amount * ", "amount  *  ")})
+    ran = format_2.check("--offline", "--locked")
+    assert ran.code == 0
+    assert set(ran.column("origin")) == {"reused"}
+    assert [each for each in ran.column("kept_by") if each] == ["person"]
+
+
+def test_a_witness_of_format_2_runs(format_2):
+    format_2.edit("shop.py", "amount * RATE", "RATE * amount")
+    assert format_2.check("--offline", "facts.md::claim-1").claim["kept_by"] == "witness"
+
+
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
