@@ -51,7 +51,7 @@ def main():
             pairs += [(row["truth"], claim["verdict"]) for row, claim in zip(rows, report["claims"], strict=True)]
             models |= {claim["model"] for claim in report["claims"] if claim["model"]}
             usages.append(report["usage"])
-            print(*report["warnings"], sep="\n", end="\n" * bool(report["warnings"]))
+            print(*report["warnings"], sep="\n", end="\n" if report["warnings"] else "")
     for name, value in {"Answered by": ", ".join(sorted(models)) or "none", **score(pairs, usages)}.items():
         print(f"{name}: {value}")
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from pytest_investigate.core.finding import Finding
     from pytest_investigate.core.verdict import Verdict
     from pytest_investigate.core.witness import Witness
-    from pytest_investigate.footprint.recorder import Workspace
+    from pytest_investigate.footprint.workspace import Workspace
 
 __all__ = ["Claim", "Finding", "Verdict", "Witness", "Workspace"]
 
@@ -21,7 +21,7 @@ _HOMES = {
     "Finding": "core.finding",
     "Verdict": "core.verdict",
     "Witness": "core.witness",
-    "Workspace": "footprint.recorder",
+    "Workspace": "footprint.workspace",
 }
 
 

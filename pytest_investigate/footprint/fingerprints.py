@@ -13,7 +13,7 @@ from pytest_investigate.footprint import copies
 from pytest_investigate.repository.places import Excerpt
 from pytest_investigate.repository.source import Source
 from pytest_investigate.repository.syntax.hashing import hashes_with_twins, span
-from pytest_investigate.repository.syntax.outline import Unit
+from pytest_investigate.repository.syntax.unit import Unit
 from pytest_investigate.repository.tree import Repository
 
 _ABOUT_TYPES = re.compile(

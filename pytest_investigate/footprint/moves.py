@@ -9,7 +9,8 @@ from pytest_investigate.repository.definitions.modules import as_module, find_mo
 from pytest_investigate.repository.source import Source
 from pytest_investigate.repository.syntax.hashing import names_in
 from pytest_investigate.repository.syntax.names import Import
-from pytest_investigate.repository.syntax.outline import Outline, Unit
+from pytest_investigate.repository.syntax.outline import Outline
+from pytest_investigate.repository.syntax.unit import Unit
 from pytest_investigate.repository.tree import Repository
 
 #: Words in a path that say when, where or whether its code runs.

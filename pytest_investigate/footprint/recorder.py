@@ -28,9 +28,9 @@ from pytest_investigate.repository.definitions.named import named_on
 from pytest_investigate.repository.definitions.trail import Trail
 from pytest_investigate.repository.display import PROSE
 from pytest_investigate.repository.places import Excerpt
-from pytest_investigate.repository.search import MATCH_LIMIT, Match, Matches, Searcher
+from pytest_investigate.repository.search import Matches, Searcher
 from pytest_investigate.repository.source import Source, is_document
-from pytest_investigate.repository.syntax.outline import Unit
+from pytest_investigate.repository.syntax.unit import Unit
 from pytest_investigate.repository.tree import Repository
 
 #: A command that goes through files which it does not name one by one.
@@ -201,42 +201,3 @@ class Recorder:
                 merged.append((start, end))
             whole = None in reads or (len(set(reads)) > 1 and merged == [(1, len(source.lines))])
             yield from [Excerpt(source, None)] if whole else (Excerpt(source, lines) for lines in merged)
-
-
-class Workspace:
-    """What ``pytest_investigate_verify`` reads through. Paths are relative to the claim file's root.
-
-    A verdict stays fresh until something that was read, searched for, listed or run here changes.
-    """
-
-    def __init__(self, recorder: Recorder) -> None:
-        self._recorder = recorder
-
-    def read(self, path: str | os.PathLike[str], start: int | None = None, end: int | None = None) -> str:
-        """A file's text, or its lines from ``start`` to ``end``, counted from 1 and inclusive.
-
-        Raises FileNotFoundError for a file that is missing, ignored by git or secret.
-        """
-        source = self._recorder.open(path)
-        lines = self._recorder.read(source, start, end)
-        return source.text if lines == (1, len(source.lines)) else "\n".join(source.slice(lines)) + "\n"
-
-    def search(self, pattern: str, glob: str = "", purpose: str = "") -> list[Match]:
-        """The lines that match a regular expression, each with ``path``, ``line`` and ``text``.
-
-        ``purpose="find"`` says that the search only finds its way, so that a witness may excuse other matches.
-        """
-        if purpose not in ("", "find", "rule_out"):
-            raise Refused(f"the purpose of a search is 'find' or 'rule_out', not {purpose!r}")
-        found = self._recorder.search(pattern, glob, "find" if purpose == "find" else "")
-        if found.cut:
-            raise Refused(f"{pattern!r} matches over {MATCH_LIMIT:,} lines; narrow the pattern or the glob")
-        return list(found.matches)
-
-    def files(self, glob: str = "") -> list[str]:
-        """The paths that match a pattern in the style of ``.gitignore``."""
-        return self._recorder.files(glob)
-
-    def probe(self, command: str) -> Output:
-        """All that a shell command prints in the sandbox: a string that also has an ``exit_code``."""
-        return self._recorder.probe(command)

@@ -22,15 +22,6 @@ class Budget:
         self._lock = threading.Lock()
         self.stopped = threading.Event()
 
-    @property
-    def is_spent(self) -> bool:
-        """Whether the next request would be over the cap."""
-        if self._limit is None:
-            return False
-        if self._ledger and self._ledger.exists():
-            return self._ledger.stat().st_size >= self._limit
-        return self._requests >= self._limit
-
     def admit(self) -> None:
         """Count one request, retries included, or refuse it."""
         with self._lock:

@@ -40,7 +40,7 @@ def _walk(folder: Path, prefix: str, rules: list[tuple[str, GitIgnoreSpec]]) -> 
         return
     for entry in entries:
         is_folder = entry.is_dir(follow_symlinks=False)
-        name = prefix + entry.name + "/" * is_folder
+        name = f"{prefix}{entry.name}/" if is_folder else prefix + entry.name
         answers = (spec.check_file(name.removeprefix(base)).include for base, spec in rules)
         if entry.name in FOREIGN_FOLDERS or next((each for each in answers if each is not None), False):
             continue

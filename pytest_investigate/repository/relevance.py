@@ -10,7 +10,7 @@ from itertools import accumulate
 from pytest_investigate.repository.source import Source
 
 #: A file, and the number of a line.
-Line = tuple[Source, int]
+SourceLine = tuple[Source, int]
 
 _FILLER = frozenset(
     """a about after all also always an and any are as at be because before both but by call called calls can code def
@@ -49,9 +49,9 @@ def phrases(sentence: str, weight: float) -> dict[str, float]:
     return {span: weight for span in spans if re.search(r"\w\W+\w", span)}
 
 
-def matches(sources: Iterable[Source], weights: Mapping[str, float]) -> dict[Line, dict[str, float]]:
+def matches(sources: Iterable[Source], weights: Mapping[str, float]) -> dict[SourceLine, dict[str, float]]:
     """The terms on each line of code. A term is worth more the rarer it is in these files."""
-    places: dict[str, list[Line]] = defaultdict(list)
+    places: dict[str, list[SourceLine]] = defaultdict(list)
     total = 1
     for source in sources:
         lowered = source.text.lower()
@@ -63,7 +63,7 @@ def matches(sources: Iterable[Source], weights: Mapping[str, float]) -> dict[Lin
                 line = source.lines[number - 1]
                 if not outline or term in outline.without_comment(number, line).lower():
                     places[term].append((source, number))
-    found: dict[Line, dict[str, float]] = defaultdict(dict)
+    found: dict[SourceLine, dict[str, float]] = defaultdict(dict)
     for term, lines in places.items():
         for place in lines:
             found[place][term] = weights[term] * math.log(1 + total / len(lines))

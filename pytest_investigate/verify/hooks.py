@@ -14,7 +14,7 @@ from pytest_investigate.core.record import Record
 from pytest_investigate.core.text import shorten
 from pytest_investigate.core.verdict import Verdict
 from pytest_investigate.core.witness import Witness
-from pytest_investigate.footprint.recorder import Workspace
+from pytest_investigate.footprint.workspace import Workspace
 from pytest_investigate.verify.request import Answer, Request
 from pytest_investigate.verify.witnesses import Witnesses
 

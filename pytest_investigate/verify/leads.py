@@ -13,9 +13,9 @@ from pytest_investigate.repository.definitions.named import named_on
 from pytest_investigate.repository.definitions.nearby import MOST_CANDIDATES, Neighbourhood
 from pytest_investigate.repository.definitions.trail import Trail
 from pytest_investigate.repository.places import Excerpt
-from pytest_investigate.repository.relevance import Line
+from pytest_investigate.repository.relevance import SourceLine
 from pytest_investigate.repository.source import Source, is_document
-from pytest_investigate.repository.syntax.outline import Unit
+from pytest_investigate.repository.syntax.unit import Unit
 from pytest_investigate.repository.tree import Repository
 
 _MOST_FILES = 12
@@ -91,7 +91,7 @@ class Leads:
         found = owned or [each for each in found if not each[1].is_member] or found
         return found if len(found) <= MOST_CANDIDATES else []
 
-    def _ranked(self) -> list[Line]:
+    def _ranked(self) -> list[SourceLine]:
         weights = self._weights()
         priors = self._priors()
         found = relevance.matches(self._files(priors), weights)
@@ -99,7 +99,7 @@ class Leads:
         in_unit: dict[Unit | None, dict[str, float]] = defaultdict(dict)
         for line, terms in found.items():
             in_unit[homes[line]] |= terms
-        scores: Counter[Line] = Counter()
+        scores: Counter[SourceLine] = Counter()
         for (source, number), terms in found.items():
             unit = homes[source, number]
             if len(source.lines[number - 1]) > _LONGEST_LINE or (unit and (unit.is_import or unit.is_stub)):

@@ -13,7 +13,7 @@ from pytest_investigate.repository.definitions.named import named_definitions
 from pytest_investigate.repository.display import Display, block
 from pytest_investigate.repository.places import Excerpt
 from pytest_investigate.repository.source import Source
-from pytest_investigate.repository.syntax.outline import Unit
+from pytest_investigate.repository.syntax.unit import Unit
 from pytest_investigate.verify.leads import Leads
 from pytest_investigate.verify.searching import usages
 

@@ -12,18 +12,16 @@ from support.tasks import models_of, perform
 
 def test_a_spent_budget_is_a_fault_of_its_own_kind(new_server):
     models = models_of({"a": new_server(lambda request: call("submit", answer="a")).seat()}, max_requests=1)
-    assert not models.budget.is_spent
     perform(models)
-    assert models.budget.is_spent
     with pytest.raises(BudgetSpent, match="max_requests"):
         perform(models)
 
 
 def test_processes_that_share_a_ledger_spend_one_budget(tmp_path):
     one, other = Budget(1, tmp_path / "ledger"), Budget(1, tmp_path / "ledger")
-    assert not other.is_spent
     one.admit()
-    assert other.is_spent
+    with pytest.raises(BudgetSpent):
+        other.admit()
 
 
 def test_nothing_is_sent_after_close(new_server):

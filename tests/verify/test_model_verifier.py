@@ -26,7 +26,7 @@ def test_unverifiable_needs_no_quote_and_an_empty_search_is_one(site, server):
     def script(request):
         if request.is_first:
             return call("search", pattern="eval", glob="")
-        return verdict(request, request.claim, quotes=["No matches."] * (request.claim == "CONFIRMED"))
+        return verdict(request, request.claim, quotes=["No matches."] if request.claim == "CONFIRMED" else [])
 
     server.script = script
     site.evidence(row(1, "UNVERIFIABLE"), row(2, "CONFIRMED"))

@@ -7,7 +7,8 @@ from pytest_investigate.repository.definitions.modules import alias_settings, as
 from pytest_investigate.repository.places import Excerpt
 from pytest_investigate.repository.source import Source
 from pytest_investigate.repository.syntax.names import Import
-from pytest_investigate.repository.syntax.outline import Outline, Unit
+from pytest_investigate.repository.syntax.outline import Outline
+from pytest_investigate.repository.syntax.unit import Unit
 from pytest_investigate.repository.tree import Repository
 
 Definition = tuple[Source, Unit]

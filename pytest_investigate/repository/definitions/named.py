@@ -11,7 +11,7 @@ from pytest_investigate.repository.definitions.scope import Scope
 from pytest_investigate.repository.definitions.trail import MOST_FOLLOWED, Trail
 from pytest_investigate.repository.places import Excerpt
 from pytest_investigate.repository.source import Source, is_document
-from pytest_investigate.repository.syntax.outline import Unit
+from pytest_investigate.repository.syntax.unit import Unit
 
 _FILE_NAME = re.compile(r"""["'`]([\w./-]*\w\.[A-Za-z]\w{0,5})["'`]""")
 #: In more units than this, only the names that their file binds or imports are followed.

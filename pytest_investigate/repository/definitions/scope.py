@@ -9,7 +9,7 @@ from pytest_investigate.repository.definitions.trail import Trail
 from pytest_investigate.repository.source import Source
 from pytest_investigate.repository.syntax.languages import IMPLICIT_SELF
 from pytest_investigate.repository.syntax.names import Import
-from pytest_investigate.repository.syntax.outline import Unit
+from pytest_investigate.repository.syntax.unit import Unit
 from pytest_investigate.repository.tree import Repository
 
 _SELF = ("self", "cls", "this", "Self", "super", "static", "parent")

@@ -7,7 +7,7 @@ from pytest_investigate.repository.definitions.exports import Definition, Meanin
 from pytest_investigate.repository.definitions.nearby import MOST_CANDIDATES
 from pytest_investigate.repository.places import Excerpt
 from pytest_investigate.repository.source import Source
-from pytest_investigate.repository.syntax.outline import Unit
+from pytest_investigate.repository.syntax.unit import Unit
 from pytest_investigate.repository.tree import Repository
 
 #: Of the methods that assign to a member, and of the names in the value of a constant, this many are followed.

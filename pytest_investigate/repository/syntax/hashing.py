@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from pytest_investigate.core.footprint import Extent, Lines, View
 from pytest_investigate.core.text import digest
 from pytest_investigate.repository.syntax.languages import IMPLICIT_SELF
-from pytest_investigate.repository.syntax.outline import Outline, Unit
+from pytest_investigate.repository.syntax.outline import Outline
 from pytest_investigate.repository.syntax.tokens import Token, Tokenizer
+from pytest_investigate.repository.syntax.unit import Unit
 
 
 def run_of(first: Unit, last: Unit) -> list[Unit]:

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from ast_grep_py import SgNode
 
 from pytest_investigate.core.text import squeeze
-from pytest_investigate.repository.syntax.outline import Outline, Unit
+from pytest_investigate.repository.syntax.outline import Outline
 from pytest_investigate.repository.syntax.tokens import is_comment, is_docstring
+from pytest_investigate.repository.syntax.unit import Unit
 
 #: Nodes whose children stand side by side, so that one says nothing about the next.
 _SEQUENCE = re.compile(
