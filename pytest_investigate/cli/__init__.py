@@ -1,6 +1,8 @@
 """The ``investigate`` command. Each subcommand has a module, which imports its workflow only when it runs."""
 
 import argparse
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -16,6 +18,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    atexit.register(gc.freeze)  # Otherwise the interpreter walks every object of an SDK before it exits.
     options = _parser().parse_args(arguments)
     try:
         return int(options.run(options))
