@@ -31,11 +31,10 @@ class Project:
         self.folder = folder
         subprocess.run(["git", "clone", "-q", "--shared", "--no-checkout", origin, folder], check=True)
         self.git("checkout", "-q", "-b", "replay", DATA["first"])
-        rows = [self.for_the_hook(row) for row in DATA["claims"]]
+        self.rows = rows = [self.for_the_hook(row) for row in DATA["claims"]]
         cells = [[str(n), row["claim"], "source-verified", row["citation"], ""] for n, row in enumerate(rows, 1)]
         (folder / "evidence.md").write_text("\n".join(format_table(REQUIRED, cells)) + "\n", "utf-8")
         (folder / "investigate.yaml").write_text(yaml.safe_dump({"probes": {"python": str(python)}}), "utf-8")
-        (folder.parent / "rows.json").write_text(json.dumps(rows), "utf-8")
 
     def for_the_hook(self, row):
         script = DATA["preludes"].get(row.get("prelude"), "") + "\n" + row["script"]
@@ -52,7 +51,13 @@ class Project:
         self.git("commit", "-q", "--allow-empty", "-m", commit)
         return corpus.check(self.folder, "evidence.md", "--offline", "--locked", "--since=HEAD^")
 
+    def mend(self, commit):
+        for row in self.rows:
+            if row.get("mended", {}).get("at") == commit[:8]:
+                row["script"] = f"from unittest import mock\n{row['mended']['first_line']}\n{row['script']}"
+
     def update(self):
+        (self.folder.parent / "rows.json").write_text(json.dumps(self.rows), "utf-8")
         environ = {"PYTHONPATH": str(corpus.HERE.resolve()), "STAND_IN_ROWS": str(self.folder.parent / "rows.json")}
         flags = ["-p", "stand_in", "--noconftest", "-o", "addopts=", "--investigate-relocate"]
         report = corpus.run(self.folder, "evidence.md", *flags, environ=corpus.keyless() | environ)
@@ -74,6 +79,7 @@ def replay(project, limit, verbose):
         assert bool(status) == bool(failed), report["errors"]
         if failed or kept:
             print(commit[:8], "failed:", sorted(failed), "kept by a witness:", sorted(kept), flush=True)
+            project.mend(commit)
             warnings = project.update()["warnings"]
             if verbose:
                 changes = [f"{n}: {each}" for n in sorted(failed | kept) for each in claims[n]["changes"]]

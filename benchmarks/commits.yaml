@@ -4,6 +4,10 @@
 # find      its searches that only locate code, and `rule_out` the others, each a pattern and a glob
 # edit      the witness's edit: `new` replaces those columns (from 0) of that line at the first commit
 # prelude   the text under `preludes` with which the script begins
+#
+# These two were added afterwards:
+# false_from  the commit that made the claim false
+# mended      a line that the script gains once it has failed needlessly, as a model would write a new one
 repository: benoitc/gunicorn
 first: 95b7ffeeaa75612d24d873f3fedb733c1a51b09a
 last: 65ac1a3a4c0aa00960968c720d6e6bd2ac32f1b9
@@ -252,6 +256,7 @@ claims:
       assert worker.handle(TConn(cfg, client, ("192.0.2.1", 5000), ("127.0.0.1", 8000)))
       assert b" 200 " in sent
       assert client.recv(1) == b""
+    mended: {at: "cef6b337", first_line: "mock.patch('gunicorn.workers.gthread.TConn.wait_for_data').start()"}
 
   - claim: SIGTTIN adds one worker and SIGTTOU removes one, but SIGTTOU leaves the last worker running.
     citation: gunicorn/arbiter.py:284-300
@@ -325,6 +330,7 @@ claims:
       assert (cfg.workers, cfg.timeout, cfg.keepalive) == (4, 3, 22)
 
   - claim: The only built-in worker names are sync, gthread, asgi, eventlet, tornado, gevent, gevent_wsgi and gevent_pywsgi.
+    false_from: "99c8d48a"
     citation: gunicorn/workers/__init__.py:6-15
     reads: ["gunicorn/util.py::load_class"]
     rule_out: [[SUPPORTED_WORKERS, gunicorn/**/*.py]]
@@ -373,6 +379,7 @@ claims:
       assert seen[0]["query_string"] == b"a=%20b+c"
 
   - claim: A message to or from a dirty worker is JSON, after its length as four big-endian bytes.
+    false_from: "4b90e4ba"
     citation: gunicorn/dirty/protocol.py:27-68
     reads: ["gunicorn/dirty/protocol.py::DirtyProtocol.write_message,DirtyProtocol.write_message_async,DirtyProtocol.read_message"]
     edit: {path: gunicorn/dirty/protocol.py, line: 31, columns: [21, 23], new: "<I"}
@@ -398,6 +405,7 @@ claims:
       assert files == {"gunicorn/arbiter.py", "gunicorn/dirty/arbiter.py", "gunicorn/util.py"}, files
 
   - claim: The only package that gunicorn requires is `packaging`.
+    false_from: "3e0ed737"
     citation: pyproject.toml:37-39
     edit: {path: pyproject.toml, line: 38, columns: [5, 14], new: "other"}
     script: |

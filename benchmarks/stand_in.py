@@ -4,6 +4,7 @@ import ast
 import difflib
 import json
 import os
+from itertools import chain
 from pathlib import Path
 
 from pytest_investigate import Finding, Witness
@@ -33,15 +34,35 @@ def definitions(parent, prefix=""):
 
 
 def witness(row):
-    """The edit follows its line, with as many lines above as make it unique. Without that line there is none."""
+    """The edit follows its line. Once that is gone, it makes the function that held the line exit."""
     edit = row["edit"]
     text = Path(edit["path"]).read_text("utf-8") if Path(edit["path"]).exists() else ""
-    lines, index = text.split("\n"), edit["line"] - 1
-    blocks = difflib.SequenceMatcher(None, edit["text"].split("\n"), lines).get_matching_blocks()
-    for at in (now + index - then for then, now, size in blocks if then <= index < then + size):
-        start, end = edit["columns"]
-        edited = lines[at][:start] + edit["new"] + lines[at][end:]
+    lines = text.split("\n")
+    for at, edited in chain(followed(edit, lines), exiting(edit, text)):
         above = next(lines[top:at] for top in range(at, -1, -1) if text.count("\n".join(lines[top : at + 1])) == 1)
         old, new = ("\n".join([*above, last]) for last in (lines[at], edited))
         return Witness("python", row["script"], edit["path"], old, new)
     return None
+
+
+def followed(edit, lines):
+    index, (start, end) = edit["line"] - 1, edit["columns"]
+    for then, now, size in difflib.SequenceMatcher(None, edit["text"].split("\n"), lines).get_matching_blocks():
+        if then <= index < then + size:
+            at = now + index - then
+            yield at, lines[at][:start] + edit["new"] + lines[at][end:]
+
+
+def exiting(edit, text):
+    if not edit["path"].endswith(".py"):
+        return
+    then = [
+        name for name, node in definitions(ast.parse(edit["text"])) if node.lineno <= edit["line"] <= node.end_lineno
+    ]
+    for name, node in definitions(ast.parse(text)):
+        if then[-1:] == [name]:
+            first = node.body[0]
+            yield (
+                first.lineno - 1,
+                " " * first.col_offset + "raise SystemExit(1)\n" + text.split("\n")[first.lineno - 1],
+            )
