@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from support.site import HEADER, row
+from support.site import HEADER, probe_row, row
 
 
 def test_an_update_writes_two_cells_the_section_and_the_lock(site):
@@ -131,3 +131,63 @@ def test_the_summary_of_the_first_release_is_current_whichever_run_it_names(site
     site.run("--update")
     site.edit("facts.md", "Verifier: ", "Run 854c418b, 2026-12-25. Verifier: ")
     assert site.run("--check").code == 0
+
+
+def test_a_verdict_that_is_typed_during_the_run_is_not_overwritten(site):
+    site.evidence(row(1), row(2))
+    site.hook()
+    site.run("--update")
+    site.hook('(HERE / "facts.md").write_text((HERE / "facts.md").read_text().replace("CONFIRMED |", "REFUTED |"))')
+    assert "edited during the run" in site.run("--update", "--refresh", "-k", "claim-1").out
+    assert site.read("facts.md").count("| REFUTED |") == 2
+
+
+def test_what_another_update_published_during_the_run_is_kept(site):
+    site.evidence(row(1), row(2))
+    site.hook()
+    before = site.files()
+    site.run("--update", "-k", "claim-2")
+    other = {name: site.read(name) for name in ("facts.md", "facts.lock.json")}
+    site.restore(before)
+    site.hook(f"for name, text in {other!r}.items():\n    (HERE / name).write_text(text)")
+    assert site.run("--update", "-k", "claim-1").code == 0
+    assert "Tally: confirmed=2;" in site.read("facts.md")
+
+
+def test_a_lock_keeps_its_line_endings(site):
+    site.evidence()
+    site.hook()
+    site.run("--update")
+    site.edit("facts.lock.json", "\n", "\r\n")
+    site.tell({"1": "REFUTED"})
+    site.run("--update", "--refresh")
+    assert '"verdict": "REFUTED",\r\n' in site.read("facts.lock.json")
+
+
+def test_a_failing_probe_that_prints_something_new_changes_no_file(site):
+    site.write({"data": "b"})
+    site.evidence(probe_row(1, "cat data", "a"))
+    site.run("--update")
+    lock = site.read("facts.lock.json")
+    site.write({"data": "c"})
+    site.run("--update")
+    assert site.read("facts.lock.json") == lock
+
+
+def test_a_run_says_how_many_verdicts_are_unpublished(site):
+    site.evidence(row(1), row(2), probe_row(3, "echo a", "a"))
+    site.hook()
+    assert "to publish 3 verdicts, run: pytest --investigate-update" in site.run().out
+    site.run("--update")
+    assert "to publish" not in site.run().out
+    assert "to publish 2 verdicts" in site.run("--refresh").out
+
+
+def test_a_lock_that_git_ignores_is_named_when_it_is_first_written(site):
+    site.write({".gitignore": "*.lock.json\n"})
+    site.evidence()
+    site.hook()
+    site.commit()
+    [warning] = site.run("--update").report["warnings"]
+    assert warning.startswith("git ignores facts.lock.json")
+    assert site.run("--update").report["warnings"] == []

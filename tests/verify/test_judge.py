@@ -264,3 +264,13 @@ def test_a_key_is_removed_from_a_hooks_finding(site, monkeypatch):
     claim = site.run().claim
     assert claim["note"] == "It has [redacted]."
     assert claim["quotes"] == ["[redacted]"]
+
+
+def test_each_cited_probe_is_compared_with_its_own_output(site):
+    site.evidence(row(1, citation="`echo a` → `a`; `cat data` → a word", level="runtime-tested"))
+    site.write({"data": "b\n"})
+    site.hook()
+    site.run("--update")
+    assert site.run("--offline").claim["origin"] == "reused"
+    site.write({"data": "c\n"})
+    assert site.run("--offline").claim["changes"] == ["the probe `cat data` now prints: c"]

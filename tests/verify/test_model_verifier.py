@@ -139,3 +139,41 @@ def test_the_data_that_an_experiments_code_reaches_counts(site, script, changed)
     assert not site.run("--offline").claim["stale"]
     site.write({changed: "9\n"})
     assert site.run("--offline").claim["stale"]
+
+
+@pytest.fixture
+def far_from_the_citation(site):
+    site.write({"till.py": "def charge(card):\n    card.apply_surcharge(waived=False)\n"})
+    site.evidence(row(1, "A surcharge on the fee is not waived."))
+
+
+@pytest.mark.parametrize(("quote", "is_stale"), [("apply_surcharge(waived=False)", True), ("amount * RATE", False)])
+def test_a_lead_is_in_the_footprint_once_it_is_quoted(site, server, far_from_the_citation, quote, is_stale):
+    server.script = lambda request: call("submit_verdict", verdict="CONFIRMED", note="So.", quotes=[quote])
+    site.run("--update")
+    assert "2|    card.apply_surcharge(waived=False)" in server.requests[0].opening
+    site.edit("till.py", "False", "True")
+    assert site.run("--offline").claim["stale"] == is_stale
+
+
+def test_what_the_claims_words_name_is_shown_and_rested_on(site, server):
+    site.write({"till.py": "def charge(card):\n    return 7\n"})
+    site.evidence(row(1, "`charge()` adds the fee."))
+    site.run("--update")
+    assert "<definition charge in till.py>" in server.requests[0].opening
+    site.edit("till.py", "7", "8")
+    assert site.run("--offline").claim["stale"]
+
+
+def test_a_claim_with_only_a_probe_is_shown_source(site, server):
+    site.evidence(probe_row(1, "echo 3", "3", "`refund` negates the amount."))
+    site.run()
+    assert "9|    return -amount" in server.requests[0].opening
+
+
+def test_the_usages_of_what_a_claim_rules_out_are_shown_and_rested_on(site, server):
+    site.evidence(row(1, "The shop never calls `eval`."))
+    site.run("--update")
+    assert "<search for eval in *.py>\nNo matches." in server.requests[0].opening
+    site.write({"till.py": "eval('1')\n"})
+    assert site.run("--offline").claim["stale"]

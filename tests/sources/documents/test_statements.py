@@ -302,3 +302,11 @@ def test_deleting_the_only_document_fails_no_run_and_only_an_update_removes_its_
     (site.path / "README.md").unlink()
     assert site.check("--offline", "--locked").code == 0
     assert (site.path / LOCK).exists()
+
+
+def test_the_passages_of_a_section_that_a_conftest_skips_are_not_checked(site, reader):
+    site.write({"conftest.py": "import pytest\ndef pytest_runtest_setup(): pytest.skip('not today')\n"})
+    ran = site.run("--strict")
+    assert ran.code == 1
+    assert ran.column("verdict") == ["NOT CHECKED"] * 3
+    assert "not today" in ran.report["claims"][0]["note"]
