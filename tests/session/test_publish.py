@@ -175,8 +175,8 @@ def test_a_failing_probe_that_prints_something_new_changes_no_file(site):
 
 
 def test_a_run_says_how_many_verdicts_are_unpublished(site):
-    site.evidence(row(1), row(2), probe_row(3, "echo a", "a"))
-    site.hook()
+    site.evidence(row(1), row(2), probe_row(3, "echo a", "a"), row(4))
+    site.hook(verdicts={"4": None})
     assert "to publish 3 verdicts, run: pytest --investigate-update" in site.run().out
     site.run("--update")
     assert "to publish" not in site.run().out

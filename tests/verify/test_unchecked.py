@@ -12,7 +12,8 @@ from pytest_investigate.core.result import Obstacle
 from pytest_investigate.core.verdict import Level, Verdict
 from pytest_investigate.probes.cited import ProbeRun
 from pytest_investigate.verify import builtin
-from pytest_investigate.verify.gate import Judgement, why_not_acceptable
+from pytest_investigate.verify.changes import is_reworded
+from pytest_investigate.verify.gate import Judgement, beside, why_not_acceptable
 from pytest_investigate.verify.recall import Recall, State
 from pytest_investigate.verify.unchecked import unchecked
 
@@ -104,3 +105,12 @@ def test_one_probe_that_does_not_reproduce_refutes(probe, printed, note):
     assert finding.note == note
     assert list(finding.quotes) == printed.strip().splitlines()
     assert finding.model == "probe"
+
+
+@pytest.mark.parametrize(("before", "expected"), [("It is  so.", False), ("It is `a  b`.", True)])
+def test_white_space_rewords_only_a_claim_with_code(before, expected):
+    assert is_reworded(replace(CLAIM, text=before.replace("  ", " ")), replace(CONFIRMED, claim=before)) == expected
+
+
+def test_a_file_beside_a_claim_file_is_named_from_the_same_folder():
+    assert beside("research/investigations.json", "../notes/a.json") == "notes/a.json"

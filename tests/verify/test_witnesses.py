@@ -209,3 +209,10 @@ def test_a_statement_has_one_too(site, reader):
     site.check("--update")
     site.edit("rates.py", "0.03", "3 / 100")
     assert site.check("--offline", "--locked").claim["kept_by"] == "witness"
+
+
+def test_one_that_always_runs_and_passes_brings_no_warning(site):
+    site.evidence()
+    witnessing_hook(site)
+    site.run("--update")
+    assert site.run("--offline", "--witnesses=always").report["warnings"] == []
