@@ -9,7 +9,7 @@ import pytest
         ("verifier: cloud\n", "Choose from: claude, grok, gpt"),
         ("tier: fast\n", "should be 'deep' or 'std'"),
         ("jobs: 0\n", "`jobs`: should be greater than or equal to 1"),
-        ("fail_on: [refuted, wrong]\n", "'unverifiable' or 'unchecked'"),
+        ("fail_on: [refuted, wrong]\n", "'unchecked' or 'accepted'"),
         ("seats: {a: {api: chat}}\n", "seat a in investigate.yaml needs `base_url`, `model`"),
         ("seats: {claude: {fallback: [nobody]}}\n", "unknown seat 'nobody' as fallback of seat claude"),
         ("waive: [facts.md::claim-1]\n", "give each claim a reason"),
