@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 
 from pytest_investigate.core.footprint import Purpose, Search
@@ -57,7 +58,13 @@ def _unsearched(found: Matches) -> list[Source]:
 
 
 def _files_digest(found: Matches) -> str:
-    return digest(*(f"{each.path} {each.blob}" for each in [*found.lines, *_unsearched(found)]))
+    return digest(*(f"{each.path} {each.blob}" for each in found.lines), *_versions(tuple(found.unsearched)))
+
+
+@lru_cache(maxsize=8)
+def _versions(unsearched: tuple[Source, ...]) -> list[str]:
+    """Most searches of a run pass over the same files."""
+    return [f"{each.path} {each.blob}" for each in unsearched if not is_media(each.path)]
 
 
 def _digest(found: Matches, *, format_1: bool) -> str:
