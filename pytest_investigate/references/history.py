@@ -130,7 +130,9 @@ class History:
 
     def patches_of(self, commit: Commit, paths: tuple[str, ...]) -> list[Patch]:
         if (commit, paths) not in self._patches_of:
-            patches = self.patches("-n1", commit.id, "--", *paths) if commit.id else self.uncommitted_patches(paths)
+            patches = (
+                self.patches("--no-walk", commit.id, "--", *paths) if commit.id else self.uncommitted_patches(paths)
+            )
             self._patches_of[commit, paths] = list(patches)
         return self._patches_of[commit, paths]
 

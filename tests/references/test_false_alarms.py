@@ -115,3 +115,10 @@ def test_a_shallow_clone_that_reaches_far_enough_needs_no_notice(clone, tmp_path
     shallow = Clone(tmp_path / "shallow", has_git=False)
     assert shallow.broken() == ["--dry-run"]
     assert shallow.checker.notices == []
+
+
+def test_a_dependency_that_an_earlier_commit_added_excuses_nothing(clone):
+    clone.commit({"cli.py": FLAG, "README.md": README})
+    clone.commit({"requirements.txt": "requests>=2\n"})
+    clone.commit({"cli.py": "parser = None\n"})
+    assert [each.text for each in clone.check()] == ["--dry-run"]
