@@ -80,14 +80,14 @@ class Leads:
             yield from (Excerpt(source, (n, n)) for n, line in enumerate(source.lines, 1) if piece in line)
 
     def _named(self, name: str) -> list[Definition]:
+        if re.search(rf"\b{name}=", self._claim.text):  # It is an argument.
+            return []
         nears = [Neighbourhood(self._repository, each) for each in self._viewpoints]
         found = [each for near in nears for each in near.definitions(name)]
-        # `Session.send` is not every `send`, and `name=` is an argument.
+        # `Session.send` is not every `send`.
         owned = [
             each for each in found if f"{each[1].owner}.{name}".lower() in self._claim.text.lower() and each[1].owner
         ]
-        if re.search(rf"\b{name}=", self._claim.text):
-            return []
         found = owned or [each for each in found if not each[1].is_member] or found
         return found if len(found) <= MOST_CANDIDATES else []
 
@@ -107,9 +107,8 @@ class Leads:
             size = unit.lines[1] - unit.lines[0] if unit else 0
             around = sum(in_unit[unit].values()) / (1 + size / 40) if unit else 0
             prior = priors.get((source, unit), 1.0) if unit else _NAMED
-            prior *= (
-                _FURTHER if unit and unit.is_function and unit.lines[0] == number else 1
-            )  # Its name says what it does.
+            if unit and unit.is_function and unit.lines[0] == number:  # Its name says what it does.
+                prior *= _FURTHER
             scores[source, number] = round(100 * prior * (sum(terms.values()) + 0.4 * around))
         return [line for line, _ in scores.most_common()]
 
@@ -176,9 +175,7 @@ def _code(excerpt: Excerpt) -> list[str]:
 
 def _in_context(source: Source, number: int) -> list[int]:
     """A short function whole. Of a longer one its first line, the line itself, and the beginning of what it opens."""
-    if not (unit := unit_at(source, number)):
-        return [number]
-    if unit.members:
+    if not (unit := unit_at(source, number)) or unit.members:
         return [number]
     lines = source.code_lines(range(unit.lines[0], unit.lines[1] + 1))
     if len(lines) <= _SHORT:

@@ -51,11 +51,10 @@ class Scope:
     def dotted(self, unit: Unit, owner: str, name: str, *, guess: bool) -> list[Definition]:
         if owner in _SELF and not guess:
             return []
-        if owner in _SELF and (homes := self._classes_around(unit)):
+        home = unit.name.rpartition(".")[2] if unit.is_class else unit.owner
+        if owner in _SELF and home in self._source.bases:
             inherited = owner in ("super", "parent")
-            found = [
-                each for home in homes for each in self._trail.member(self._source, home, name, inherited=inherited)
-            ]
+            found = self._trail.member(self._source, home, name, inherited=inherited)
             if found or inherited:
                 return found
         owners = self.plain(unit, owner) if owner not in _SELF and re.fullmatch(r"[\w$]+", owner) else []
@@ -112,10 +111,6 @@ class Scope:
         lineage = self._trail.lineage(self._source, unit.owner)
         is_member = members.definers([*lineage.own, *lineage.ancestors], name)
         return self._trail.member(self._source, unit.owner, name) if is_member else []
-
-    def _classes_around(self, unit: Unit) -> list[str]:
-        own = unit.name.rpartition(".")[2] if unit.is_class else unit.owner
-        return [own] if own in self._source.bases else []
 
     def _local(self, unit: Unit, name: str) -> list[Definition]:
         scope = unit.parent
