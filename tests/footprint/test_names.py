@@ -173,6 +173,10 @@ STALE = {
         {"a.py": "class A:\n    def fee(self): return fee()\ndef fee(): return 3\n"},
         ("a.py", "3", "4"),
     ),
+    "a method of an argument that is called parent": (
+        {"a.py": "class A:\n    def f(self, parent): return parent.rate()\nclass B:\n    def rate(self): return 3\n"},
+        ("a.py", "3", "4"),
+    ),
     "a default": ({"a.py": "def f(rate=rate):\n    return rate\nrate = 3\n"}, ("a.py", "3", "4")),
     "a callee on another line": (
         {"a.py": "def f():\n    n = 1\n    return n * g()\ndef g(): return 3\n"},

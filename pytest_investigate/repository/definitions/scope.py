@@ -12,7 +12,7 @@ from pytest_investigate.repository.syntax.names import Import
 from pytest_investigate.repository.syntax.unit import Unit
 from pytest_investigate.repository.tree import Repository
 
-_SELF = ("self", "cls", "this", "Self", "super", "static", "parent")
+_SELF = ("self", "cls", "this", "Self", "super")
 #: On an unknown object, these are far more often the standard library's than the project's.
 _COMMON_METHODS = frozenset(
     {name for kind in (str, bytes, list, dict, set) for name in dir(kind)}
@@ -49,11 +49,13 @@ class Scope:
         )
 
     def dotted(self, unit: Unit, owner: str, name: str, *, guess: bool) -> list[Definition]:
+        if self._outline.family == "php":  # Elsewhere these are ordinary variables.
+            owner = {"static": "self", "parent": "super"}.get(owner, owner)
         if owner in _SELF and not guess:
             return []
         home = unit.name.rpartition(".")[2] if unit.is_class else unit.owner
         if owner in _SELF and home in self._source.bases:
-            inherited = owner in ("super", "parent")
+            inherited = owner == "super"
             found = self._trail.member(self._source, home, name, inherited=inherited)
             if found or inherited:
                 return found
