@@ -24,6 +24,7 @@ from pytest_investigate.core.probe import Output
 from pytest_investigate.core.text import digest, plural, squeeze
 from pytest_investigate.footprint import bindings, fingerprints, searches
 from pytest_investigate.probes.prober import Prober
+from pytest_investigate.repository import relevance
 from pytest_investigate.repository.definitions.named import named_on
 from pytest_investigate.repository.definitions.trail import Trail
 from pytest_investigate.repository.display import PROSE
@@ -89,14 +90,17 @@ class Recorder:
         self._glimpsed[source].update(numbers)
 
     def relied_on(self, finding: Finding) -> None:
-        """A glimpsed line counts as read once the verifier quotes it, or names it in its note."""
+        """A glimpsed line counts as read once the verifier quotes it, or its note names the line or what holds it."""
+        names = set(relevance.identifiers(finding.note))
         quoted = [words for quote in finding.quotes for line in quote.split("\n") if len(words := squeeze(line)) > 2]
         for source, numbers in self._glimpsed.items():
             name = re.escape(source.path.rpartition("/")[2])
             named = {int(number) for number in re.findall(rf"\b{name}:(\d+)", finding.note)}
             for number in numbers:
                 line = squeeze(source.lines[number - 1])
-                if number in named or any(words in line or (len(line) > 8 and line in words) for words in quoted):
+                is_quoted = any(words in line or (len(line) > 8 and line in words) for words in quoted)
+                units = source.outline.units_at((number, number)) if source.outline else []
+                if is_quoted or number in named or any(not names.isdisjoint(unit.binds) for unit, _ in units):
                     self.read(source, number, number)
 
     def note(self, dependency: Dependency) -> None:

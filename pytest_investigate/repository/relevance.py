@@ -28,7 +28,8 @@ _CODE_LIKE = re.compile(r"\w_|_\w|[a-z][A-Z]")
 def identifiers(sentence: str) -> list[str]:
     """The words that are written as code, or that look like it."""
     spans = " ".join(re.findall(r"`([^`]+)`", sentence))
-    prose = [word for word in re.findall(r"[A-Za-z_]\w+", sentence) if _CODE_LIKE.search(word)]
+    words = re.findall(r"([A-Za-z_]\w+)(\(\))?", sentence)
+    prose = [word for word, call in words if call or _CODE_LIKE.search(word)]
     return list(dict.fromkeys([*re.findall(r"[A-Za-z_]\w+", spans), *prose]))
 
 

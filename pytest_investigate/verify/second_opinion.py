@@ -26,6 +26,7 @@ class SecondOpinion:
             second = self._second(request)
         except Fault as fault:
             raise type(fault)(f"the second opinion on a {verdict} verdict failed: {fault}") from None
+        request.recorder.relied_on(second.finding)
         if second.finding.verdict is verdict:
             return replace(first, seconded_by=second.by)
         notes = (f"{each.by} says {each.finding.verdict}: {each.finding.note}" for each in (first, second))

@@ -7,6 +7,8 @@ IMPORTS_RATE = "import { RATE } from 'MODULE';\nexport function fee() { return R
 IMPORTS_IT = IMPORTS_RATE.replace("MODULE", "./b.js")
 BASE = "class Base:\n    def fee(self): return self.rate()\n    def rate(self): return 3\n"
 HEIR = "from a import Base\nclass Sub(Base):\n    pass\n"
+MANY = range(20)
+SETTER = "    def set_{0}(self): self.n = {0}\n"
 #: Line 2 of the first file is cited. The edit is to a file, which need not exist: its old text and its new.
 STALE = {
     "a value after a star": (
@@ -37,6 +39,17 @@ STALE = {
     ),
     "a dotted module": ({"a.py": "import p.b\nX = p.b.RATE\n", "p/b.py": "RATE = 3\n"}, ("p/b.py", "3", "4")),
     "what a constant is made of": ({"a.py": USES_RATE, "rates.py": "LOW = 3\nRATE = LOW\n"}, ("rates.py", "3", "4")),
+    "the last of many names in a constant": (
+        {
+            "a.py": USES_RATE,
+            "rates.py": "".join(f"N{n} = 0\n" for n in MANY) + "RATE = " + " + ".join(f"N{n}" for n in MANY) + "\n",
+        },
+        ("rates.py", "N19 = 0", "N19 = 1"),
+    ),
+    "the last of many methods that set a field": (
+        {"a.py": "class A:\n    def f(self): return self.n\n" + "".join(SETTER.format(n) for n in MANY)},
+        ("a.py", "self.n = 19", "self.n = 0"),
+    ),
     "a renamed export": (
         {"a.js": IMPORTS_IT, "b.js": "const RATE = 3;\nconst NEW = 4;\nexport { RATE };\n"},
         ("b.js", "{ RATE }", "{ NEW as RATE }"),

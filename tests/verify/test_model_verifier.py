@@ -156,6 +156,23 @@ def test_a_lead_is_in_the_footprint_once_it_is_quoted(site, server, far_from_the
     assert site.run("--offline").claim["stale"] == is_stale
 
 
+@pytest.mark.parametrize("note", ["See till.py:2.", "`charge` passes False.", "charge() passes False."])
+def test_a_lead_is_in_the_footprint_once_the_note_names_it(site, server, far_from_the_citation, note):
+    server.script = lambda request: call("submit_verdict", verdict="CONFIRMED", note=note, quotes=["amount * RATE"])
+    site.run("--update")
+    site.edit("till.py", "False", "True")
+    assert site.run("--offline").claim["stale"]
+
+
+def test_a_lead_that_only_the_second_opinion_quotes_is_in_the_footprint(site, server, far_from_the_citation):
+    quotes = iter(["amount * RATE", "apply_surcharge(waived=False)"])
+    server.script = lambda request: call("submit_verdict", verdict="CONFIRMED", note="So.", quotes=[next(quotes)])
+    site.settings(seats={"local": server.seat()}, second_opinion="all")
+    site.run("--update")
+    site.edit("till.py", "False", "True")
+    assert site.run("--offline").claim["stale"]
+
+
 def test_what_the_claims_words_name_is_shown_and_rested_on(site, server):
     site.write({"till.py": "def charge(card):\n    return 7\n"})
     site.evidence(row(1, "`charge()` adds the fee."))

@@ -8,7 +8,7 @@ from pytest_investigate.core.footprint import Lines
 from pytest_investigate.repository.definitions import members
 from pytest_investigate.repository.definitions.exports import Definition
 from pytest_investigate.repository.definitions.scope import Scope
-from pytest_investigate.repository.definitions.trail import MOST_FOLLOWED, Trail
+from pytest_investigate.repository.definitions.trail import Trail
 from pytest_investigate.repository.places import Excerpt
 from pytest_investigate.repository.source import Source, is_document
 from pytest_investigate.repository.syntax.unit import Unit
@@ -61,7 +61,7 @@ def _with_values(trail: Trail, found: list[Definition], *, guess: bool) -> list[
     for source, unit in found:
         if unit.is_statement:
             further = [*_setters(source, unit), *named_on(trail, source, unit, unit.lines, guess=guess)]
-            further = [each for each in dict.fromkeys(further) if each not in seen][:MOST_FOLLOWED]
+            further = [each for each in dict.fromkeys(further) if each not in seen]
             seen.update(further)
             found += further
     return found

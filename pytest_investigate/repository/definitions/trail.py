@@ -10,9 +10,6 @@ from pytest_investigate.repository.source import Source
 from pytest_investigate.repository.syntax.unit import Unit
 from pytest_investigate.repository.tree import Repository
 
-#: Of the methods that assign to a member, and of the names in the value of a constant, this many are followed.
-MOST_FOLLOWED = 8
-
 
 class Trail:
     def __init__(self, repository: Repository) -> None:
@@ -46,7 +43,7 @@ class Trail:
                 break  # A method hides those further up. A field may be assigned there.
             found += members.definers([ancestor], name)
         found.sort(key=lambda each: name not in each[1].binds and not each[1].runs_unnamed)
-        return found[:MOST_FOLLOWED] + ([] if inherited else _if_few(members.definers(lineage.heirs, name)))
+        return found + ([] if inherited else _if_few(members.definers(lineage.heirs, name)))
 
     def rivals(self, source: Source, unit: Unit) -> list[Definition]:
         """What may take the place of a member."""
