@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from pytest_investigate.core.errors import FormatError, Problem
 from pytest_investigate.core.reference import BrokenReference
@@ -86,8 +87,8 @@ def _broken(
     for file, own in snippets.items():
         document = history.tree.document(file)
         # A link in a file that is reached through a symbolic link is written for the place where the file is.
-        links = (resolver.missing(history.tree.real(file), link) for link in mentions.links(document))
-        missing += [(file, each) for each in links if each]
+        if_missing = partial(resolver.missing, history.tree.real(file))
+        missing += [(file, each) for link in mentions.links(document, if_missing) if (each := if_missing(link))]
         dead += [(file, each) for each in imports.dead(own) if not is_about_the_past(document, each.snippet)]
     asked_as = {each.file: file for file, each in missing}
     files = dead_links.explain([each for _, each in missing if not each.fragment], history, moves)

@@ -1,7 +1,7 @@
 """The links and the code that a document holds, each with its line."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -32,6 +32,8 @@ _RST_CODE = re.compile(
 )
 _FILE_DIRECTIVE = re.compile(r"(?:\s(?:{0})::|\{{(?:{0})\}}) +(\S+)\s*$".format("include|literalinclude|image|figure"))
 _TOCTREE_ENTRY = re.compile(r"\s*(?:[^<>]*<([^<>]+)>|([\w./-]+))\s*$")
+#: Text with none of these has no link.
+_MARKS = ("](", "<", "://", ":`", "}`")
 _ROLES: dict[str, Role] = {"doc": "page", "ref": "label", "download": "file"}
 
 
@@ -54,8 +56,9 @@ class Snippet:
     place: Literal["span", "code", "prose"]
 
 
-def links(document: Document) -> Iterator[Link]:
-    found = (link for block in document.blocks for link in _links(document, block))
+def links(document: Document, matters: Callable[[Link], object] = bool) -> Iterator[Link]:
+    """Parsing a paragraph is slow, so one in which no link ``matters`` may be passed over."""
+    found = (link for block in document.blocks for link in _links(document, block, matters))
     return (link for link in dict.fromkeys(found) if link.line not in document.hidden and _may_be_ours(link))
 
 
@@ -81,7 +84,7 @@ def _matches(pattern: re.Pattern[str], text: str, block: Block) -> Iterator[tupl
         yield line, found[group], found
 
 
-def _links(document: Document, block: Block) -> Iterator[Link]:
+def _links(document: Document, block: Block, matters: Callable[[Link], object]) -> Iterator[Link]:
     if block.kind == "directive" or (block.kind == "code" and block.info.startswith("{")):
         yield from _directive_links(document, block)
     if block.kind == "code":
@@ -92,6 +95,8 @@ def _links(document: Document, block: Block) -> Iterator[Link]:
         return
     if not document.is_rst:
         text = _without_comments(text)
+    if not any(mark in text for mark in _MARKS):
+        return
     shown = _RST_LITERAL.sub(blank, text)
     for line, address, found in _matches(_ROLE, shown, block):
         if _is_role(document, text, found.start()):
@@ -102,7 +107,7 @@ def _links(document: Document, block: Block) -> Iterator[Link]:
         shown = CODE_SPAN.sub(blank, _ORNAMENT.sub(_without_fragment, text) if "#" in text else text)
         yield from (Link(line, address) for line, address, _ in _matches(_ATTRIBUTE, shown, block))
         written = [Link(line, address) for line, address, _ in _matches(_DESTINATION, shown, block)]
-        if block.kind == "prose" and any(map(_may_be_ours, written)):
+        if block.kind == "prose" and any(_may_be_ours(link) and matters(link) for link in written):
             parsed = _addresses(text)
             yield from (link for link in written if unescapeAll(link.text) in parsed)
         shown = re.sub(r"\[[^\[\]]*\](?=[(\[])", blank, _DESTINATION.sub(lambda found: "](" + blank(found)[2:], shown))
