@@ -1,5 +1,6 @@
 """Listing and searching the repository."""
 
+import itertools
 import re
 import threading
 import time
@@ -62,7 +63,9 @@ class Searcher:
         self._searches: dict[tuple[str, str, bool, bool], Matches] = {}
         self._sieve = Sieve()
         self._sieved: set[int] = set()
-        self._sieving = threading.Lock()
+        self._begun = itertools.count()
+        #: Claims begin together, and each would otherwise read and index the whole tree.
+        self._preparing = threading.Lock()
 
     def files(self, glob: str, without_documents: bool = False) -> list[str]:
         """The files that match a pattern in the style of ``.gitignore``, with ``{a,b}`` besides."""
@@ -87,7 +90,8 @@ class Searcher:
         """``format_1`` leaves out the files that the searches in such a lock passed over."""
         key = (pattern, glob, without_documents, format_1)
         if key not in self._searches:
-            scope = self._scope(glob, without_documents, format_1)
+            with self._preparing:
+                scope = self._scope(glob, without_documents, format_1)
             try:
                 found = Matches(regex.compile(pattern, regex.MULTILINE), scope.unsearched)
                 _fill(found, self._candidates(pattern, scope))
@@ -105,13 +109,13 @@ class Searcher:
             for path in self.files(glob, without_documents):
                 source = self._repository.source(path) or Source(path, "[cannot be read]", opaque=True)
                 (scope.unsearched if source.opaque or (format_1 and source.former) else scope.texts).append(source)
-            self._scopes.setdefault(key, scope)
+            self._scopes[key] = scope
         return self._scopes[key]
 
     def _candidates(self, pattern: str, scope: _Scope) -> list[Source]:
-        if len(self._searches) < _BEFORE_INDEXING or not (words := required_words(pattern)):
+        if next(self._begun) < _BEFORE_INDEXING or not (words := required_words(pattern)):
             return scope.texts
-        with self._sieving:
+        with self._preparing:
             if id(scope) not in self._sieved:
                 self._sieve.add(scope.texts)
                 self._sieved.add(id(scope))
