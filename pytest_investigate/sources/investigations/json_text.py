@@ -29,10 +29,21 @@ def parse_json(text: str, file: str, first_line: int = 1) -> Any:
     try:
         return json.loads(text.removeprefix(BOM), parse_constant=constant, object_pairs_hook=no_duplicates)
     except json.JSONDecodeError as error:
-        message = f"invalid JSON at column {error.colno}: {error.msg}"
+        message = f"invalid JSON at column {error.colno}: {_cause(error)}"
         raise FormatError(Problem(file, first_line + error.lineno - 1, message)) from None
     except (ValueError, RecursionError) as error:
         raise FormatError(Problem(file, first_line, f"invalid JSON: {error}")) from None
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if after.startswith(("//", "/*", "#")):
+        return "JSON allows no comments"
+    if after.startswith("```"):
+        return "remove the Markdown fence around it"
+    if before.endswith(",") and after.startswith(("}", "]")):
+        return "remove the trailing comma before this bracket"
+    return error.msg
 
 
 class JsonText:

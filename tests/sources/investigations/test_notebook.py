@@ -73,6 +73,19 @@ def test_errors_of_the_log(tmp_path, log, message):
     assert message in problem
 
 
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('// Ours\n{"investigations": []}', "no comments"),
+        ('```json\n{"investigations": []}\n```', "Markdown fence"),
+        ('{"investigations": [],\n}', "trailing comma"),
+    ],
+)
+def test_json_as_people_type_it_is_refused_by_its_cause(tmp_path, text, cause):
+    [problem] = problems(tmp_path, text)
+    assert cause in problem
+
+
 def test_a_judged_claim_may_have_no_confidence_and_ids_need_no_log(tmp_path):
     assert problems(tmp_path, everything(investigation([claim(status="supported", supporting_evidence=["e1"])]))) == []
 
