@@ -14,10 +14,16 @@ from pytest_investigate.references.words import successor
 
 
 def explain(dead: Sequence[tuple[str, DeadImport]], history: History, moves: Moves) -> Iterator[BrokenReference]:
-    moves.look_for(place for _, each in dead for place in each.places if not history.tree.has(place))
     removals = _removed_names({(each.places[0], each.text) for _, each in dead if not each.is_module}, history)
+
+    def absent_places(each: DeadImport) -> list[str]:
+        """A file that never existed costs a walk of all history, which a name's own removal spares."""
+        is_explained = (each.places[0], each.text) in removals
+        return [] if is_explained else [place for place in each.places if not history.tree.has(place)]
+
+    moves.look_for(place for _, each in dead for place in absent_places(each))
     for file, each in dead:
-        place = next((place for place in each.places if not history.tree.has(place) and moves.removal(place)), "")
+        place = next(filter(moves.removal, absent_places(each)), "")
         commit, suggestion = removals.get((each.places[0], each.text), (moves.removal(place), None))
         is_moved = each.is_module and bool(place)
         if is_moved and (new := moves.new_name(place)):
