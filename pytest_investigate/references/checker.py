@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 
 from pytest_investigate.core.errors import FormatError, Problem
 from pytest_investigate.core.reference import BrokenReference
@@ -87,7 +87,7 @@ def _broken(
     for file, own in snippets.items():
         document = history.tree.document(file)
         # A link in a file that is reached through a symbolic link is written for the place where the file is.
-        if_missing = partial(resolver.missing, history.tree.real(file))
+        if_missing = cache(partial(resolver.missing, history.tree.real(file)))
         missing += [(file, each) for link in mentions.links(document, if_missing) if (each := if_missing(link))]
         dead += [(file, each) for each in imports.dead(own) if not is_about_the_past(document, each.snippet)]
     asked_as = {each.file: file for file, each in missing}

@@ -118,9 +118,9 @@ class Imports:
     def _dead_name(self, snippet: Snippet, module: str, name: str) -> Iterator[DeadImport]:
         stems = self._stems(module)
         files = [path for stem in stems if (path := self._file(stem))]
-        if not files or _PLACEHOLDER.search(name) or any(self._may_bind(path, name) for path in files):
+        if not files or _PLACEHOLDER.search(name) or any(self._exists(f"{stem}/{name}") for stem in stems):
             return
-        if any(self._exists(f"{stem}/{name}") for stem in stems) or self._is_built(f"{stems[0]}/{name}"):
+        if any(self._may_bind(path, name) for path in files) or self._is_built(f"{stems[0]}/{name}"):
             return
         is_open = name.islower() and files[0].endswith("__init__.py") and self._is_compiled(module)
         needs_proof = is_open or not self._is_published(module.partition(".")[0])
