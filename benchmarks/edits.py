@@ -13,7 +13,6 @@ from pytest_investigate.documents.citations import Place
 from pytest_investigate.footprint import fingerprints
 from pytest_investigate.footprint.tracking import Tracker
 from pytest_investigate.tree.places import Excerpt
-from pytest_investigate.tree.search import Searcher
 from pytest_investigate.tree.tree import Tree
 
 CLAIM = Claim("1", "It is so.", Level.SOURCE_VERIFIED, "")
@@ -33,7 +32,7 @@ def trial(tree, source, number, chance):
 
     def tracker(lines):
         changed = tree.with_text(source.path, "\n".join(lines) + "\n")
-        return Tracker(changed, Searcher(changed))
+        return Tracker(changed)
 
     def lowered(lines):
         start = int(lines[0].startswith(("#!", "<?php")))

@@ -28,6 +28,7 @@ from pytest_investigate.documents.inline import code, escape, escape_prose, read
 from pytest_investigate.documents.tables import format_table
 from pytest_investigate.engine.finish import conclude, deliver, publish_all
 from pytest_investigate.engine.session import Session
+from pytest_investigate.footprint.recorder import Recorder
 from pytest_investigate.sources.tables import evidence, front_matter
 from pytest_investigate.sources.tables.source import load_evidence
 from pytest_investigate.sources.tables.writer import with_blank_line
@@ -134,7 +135,7 @@ def ask(session: Session, question: Question, say: Say) -> RunReport:
     say(f"[1/5] Intake: run {run_id}; investigator {brief.investigator}, verifier {brief.verifier}")
 
     say("[2/5] Investigate")
-    answer, by = investigate(root.models, root.new_recorder, brief, say)
+    answer, by = investigate(root.models, lambda: Recorder(root.tree, root.prober), brief, say)
     draft = partial(draft_files, root=root.tree.root, run_id=run_id, secrets=root.seats.secrets)
     brief, fixtures = _write_draft(draft, brief, answer, by)
     say(f"      {plural(len(answer.drafts), 'claim')} by {by}, written to {name}")

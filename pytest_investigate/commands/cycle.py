@@ -20,6 +20,7 @@ from pytest_investigate.core.text import plural, shorten
 from pytest_investigate.engine.finish import conclude, deliver, publish_all
 from pytest_investigate.engine.pool import Pool
 from pytest_investigate.engine.session import Session
+from pytest_investigate.footprint.recorder import Recorder
 from pytest_investigate.models.seats import Seat
 from pytest_investigate.sources.investigations.model import Investigation, Query
 from pytest_investigate.sources.investigations.notebook import (
@@ -141,7 +142,12 @@ class Cycle:
                     names.add(name := experiment_name(self._investigation, query, names))
                     self._move(query, "running", query.text)
                     work = partial(
-                        analyse, self._notebook, self._investigation, query, name, recorder=root.new_recorder()
+                        analyse,
+                        self._notebook,
+                        self._investigation,
+                        query,
+                        name,
+                        recorder=Recorder(root.tree, root.prober),
                     )
                     running[pool.submit(work)] = query
                 if not running:

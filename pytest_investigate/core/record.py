@@ -1,10 +1,18 @@
-"""A stored verdict. Its fields are the lock format: a change here is a change to ``docs/lock-format.md``."""
+"""A stored verdict, and what it is worth today.
+
+The fields of a record are the lock format: a change to one is a change to ``docs/lock-format.md``.
+"""
 
 from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Literal
 
-from pytest_investigate.core.claim import Level, Verdict
+from pytest_investigate.core.claim import Claim, Level, Verdict
 from pytest_investigate.core.finding import BUILTIN, Attribution, Witness, WitnessLanguage
 from pytest_investigate.core.footprint import Anchor, Dependency
+from pytest_investigate.core.text import squeeze
+
+Keeper = Literal["witness", "person"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -67,3 +75,39 @@ class Record:
     @property
     def builtin(self) -> bool:
         return self.by.provider == BUILTIN
+
+
+class State(Enum):
+    NONE = auto()
+    FRESH = auto()
+    #: Its footprint has changed, and its witness passes.
+    KEPT = auto()
+    STALE = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Recall:
+    """What is stored about a claim, and what it is worth today."""
+
+    state: State = State.NONE
+    #: The verdict that counts. Even one that does not hold tells where the cited code was.
+    record: Record | None = None
+    changes: tuple[str, ...] = ()
+    witness_failed: bool = False
+    #: Why its witness could not run, if that left it fresh.
+    warning: str = ""
+
+    @property
+    def holds(self) -> bool:
+        return self.state in (State.FRESH, State.KEPT)
+
+    @property
+    def kept_by(self) -> Keeper | None:
+        if self.state is State.KEPT:
+            return "witness"
+        return "person" if self.holds and self.record and self.record.accepted else None
+
+
+def is_reworded(claim: Claim, record: Record) -> bool:
+    """White space counts only where there is code."""
+    return record.claim != claim.text if "`" in claim.text else squeeze(record.claim) != squeeze(claim.text)

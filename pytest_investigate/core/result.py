@@ -10,13 +10,12 @@ from pytest_investigate.core.claim import Group, Tally, Verdict
 from pytest_investigate.core.finding import Attribution, Usage
 from pytest_investigate.core.flags import COMMAND, Frontend
 from pytest_investigate.core.passage import Reading
-from pytest_investigate.core.record import Record
+from pytest_investigate.core.record import Keeper, Record
 from pytest_investigate.core.reference import BrokenReference
 
 Outcome = Literal["passed", "failed", "xfailed", "skipped"]
 Origin = Literal["verified", "reused", "builtin", "recorded", "none"]
 SuspectKind = Literal["edited", "docstring", "related"]
-Keeper = Literal["witness", "person"]
 
 
 class Obstacle(StrEnum):

@@ -13,6 +13,7 @@ from pytest_investigate.core.record import Record
 from pytest_investigate.documents.citations import Place, citation_of, probes_of, rewrite
 from pytest_investigate.engine.root import Checkout
 from pytest_investigate.footprint import fingerprints
+from pytest_investigate.footprint.tracking import Tracker
 from pytest_investigate.probes.cited import ProbeRun, run_cited, run_cited_test
 from pytest_investigate.tree.places import Excerpt, find_file, resolve
 
@@ -53,7 +54,7 @@ class Citations:
     def __init__(self, checkout: Checkout, folder: str) -> None:
         self._checkout = checkout
         self._tree = checkout.tree
-        self._tracker = checkout.tracker
+        self._tracker = checkout.tree.once(Tracker)
         self._folder = folder
 
     def locate(self, claim: Claim, earlier: Record | None) -> Evidence:

@@ -170,17 +170,17 @@ class Conversation:
         root = self.opened.root
         words = [*self.passages, *(claim.passage for claim in self._again if claim.passage)]
         text = "\n".join(dict.fromkeys(part for each in words for part in (*each.headings[-2:], each.lead, each.text)))
-        return named_code(root.tree, root.searcher, text, self._known_code(), attempt.display)
+        return named_code(root.tree, text, self._known_code(), attempt.display)
 
     def _known_code(self) -> Iterator[Excerpt]:
         footprints = (record.footprint for record in self._again.values() if record)
         for dependency in dict.fromkeys(each for footprint in footprints for each in footprint):
-            if isinstance(dependency, Located) and (found := self.opened.root.tracker.find(dependency)).source:
+            if isinstance(dependency, Located) and (found := self.opened.tracker.find(dependency)).source:
                 yield Excerpt(found.source, found.lines)
 
     def _new_task(self) -> Task[Attempt]:
         root = self.opened.root
-        attempt = Attempt(root.new_recorder(without_documents=True), list(self.passages))
+        attempt = Attempt(self.opened.new_recorder(), list(self.passages))
         with_witnesses = root.settings.witnesses != "never" and self.opened.file.takes_witnesses
         system = instructions(*self.prompts(), "witness" if with_witnesses else "")
         opening = "\n\n".join([*self._words(), *self.evidence(attempt)])
@@ -285,7 +285,7 @@ class Conversation:
     def request(self, attempt: Attempt, claim: Claim, finding: Finding) -> Request:
         """A statement's own footprint: what it quotes and, if it speaks of what is not there, the searches."""
         root, display = self.opened.root, attempt.display
-        request = Request(self.opened, claim, root.new_recorder(without_documents=True))
+        request = Request(self.opened, claim, self.opened.new_recorder())
         for excerpt in quoted(root.tree, display, finding.quotes):
             request.evidence.excerpts[Place(excerpt.source.path, excerpt.lines)] = excerpt
         commands = {command for quote in finding.quotes for command in display.commands(quote)}

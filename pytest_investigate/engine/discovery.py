@@ -1,5 +1,7 @@
 """Finding the claim files, documents and items of a run."""
 
+from __future__ import annotations
+
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -7,13 +9,13 @@ from enum import IntEnum, auto
 from functools import cache, cached_property
 from itertools import takewhile
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pytest_investigate.core.errors import UsageError
 from pytest_investigate.core.paths import Patterns, is_document, is_test
 from pytest_investigate.core.result import RunError
 from pytest_investigate.core.settings import SETTINGS_FILE
 from pytest_investigate.documents.selection import passed_over
-from pytest_investigate.engine.files import OpenFile
 from pytest_investigate.engine.items import Item
 from pytest_investigate.engine.publish import repair
 from pytest_investigate.engine.root import Root
@@ -22,6 +24,9 @@ from pytest_investigate.sources import recognition
 from pytest_investigate.sources.documents import document_of
 from pytest_investigate.sources.recognition import is_twin
 from pytest_investigate.tree.storage import list_files
+
+if TYPE_CHECKING:
+    from pytest_investigate.engine.files import OpenFile
 
 
 class Depth(IntEnum):

@@ -14,6 +14,8 @@ from pytest_investigate.core.record import Record
 from pytest_investigate.engine.citations import Citations, Hints
 from pytest_investigate.engine.lock import Lock, read_lock
 from pytest_investigate.engine.root import Checkout, Root
+from pytest_investigate.footprint.recorder import Recorder
+from pytest_investigate.footprint.tracking import Tracker
 from pytest_investigate.models.seats import Seat
 from pytest_investigate.sources.base import ClaimFile
 from pytest_investigate.sources.documents import lock_of, read_document_file
@@ -40,6 +42,15 @@ class OpenFile:
     @property
     def listed_sections(self) -> list[Section]:
         return [each for each in self.file.sections if self.only is None or each.name in self.only]
+
+    @property
+    def tracker(self) -> Tracker:
+        return self.root.tree.once(Tracker)
+
+    def new_recorder(self, checkout: Checkout | None = None) -> Recorder:
+        """For the root, unless ``checkout`` is another version of it."""
+        checkout = checkout or self.root
+        return Recorder(checkout.tree, checkout.prober, without_documents=self.file.is_document)
 
     def citations_in(self, checkout: Checkout, folder: str) -> Citations:
         return (Hints if self.file.is_document else Citations)(checkout, folder)

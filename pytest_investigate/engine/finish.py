@@ -1,9 +1,12 @@
 """The end of a run: the rules for the run as a whole, and then the steps that write."""
 
+from __future__ import annotations
+
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from pytest_investigate.core.claim import Verdict
 from pytest_investigate.core.errors import FormatError, InvestigateError
@@ -11,7 +14,6 @@ from pytest_investigate.core.passage import overlap
 from pytest_investigate.core.result import ItemResult, Obstacle, Result, RunError, RunReport
 from pytest_investigate.core.text import plural, shorten
 from pytest_investigate.engine.advice import is_waiting, next_steps
-from pytest_investigate.engine.files import OpenFile
 from pytest_investigate.engine.items import REFERENCES, Item
 from pytest_investigate.engine.publish import publish
 from pytest_investigate.engine.root import Root
@@ -19,6 +21,9 @@ from pytest_investigate.engine.session import Session
 from pytest_investigate.report.files import base_of, write_reports
 from pytest_investigate.sources.documents import document_of
 from pytest_investigate.sources.recognition import lone_locks
+
+if TYPE_CHECKING:
+    from pytest_investigate.engine.files import OpenFile
 
 _NAMED = 5
 

@@ -5,11 +5,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from pytest_investigate.core.claim import Claim, Verdict
-from pytest_investigate.core.record import Record
+from pytest_investigate.core.record import Recall, Record, State, is_reworded
 from pytest_investigate.core.reference import BrokenReference
 from pytest_investigate.core.result import Obstacle, Origin, Outcome, Reason, ReferenceResult, Result
 from pytest_investigate.core.settings import FailOn, Settings
-from pytest_investigate.engine.recall import Recall, State, is_reworded
 
 #: Each reason's names in ``fail_on``, and its outcome when none is listed. With no outcome, the next reason decides.
 _TABLE: dict[Reason, tuple[tuple[FailOn, ...], Outcome | None]] = {

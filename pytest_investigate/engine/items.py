@@ -1,5 +1,7 @@
 """The tests of a run. pytest wraps each in a node, and ``investigate check`` runs them as they are."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,13 +11,13 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 from pytest_investigate.core.claim import Claim, Verdict
 from pytest_investigate.core.result import ItemResult, Obstacle, Outcome, Reason, ReferenceCounts, Result, RunError
 from pytest_investigate.core.text import plural
-from pytest_investigate.engine.files import OpenFile
 from pytest_investigate.engine.gate import Gate
-from pytest_investigate.engine.judge import Judge
 from pytest_investigate.engine.pool import Pool
 from pytest_investigate.engine.root import Root
 
 if TYPE_CHECKING:
+    from pytest_investigate.engine.files import OpenFile
+    from pytest_investigate.engine.judge import Judge
     from pytest_investigate.references.checker import CheckedReferences
 
 REFERENCES = "references"
@@ -56,7 +58,7 @@ class Item(ABC):
         """Whether running it takes less time than handing it to a thread."""
         return True
 
-    def joins(self, group: Sequence["Item"]) -> bool:
+    def joins(self, group: Sequence[Item]) -> bool:
         """Whether it costs less to run it together with the items just before it."""
         return False
 
@@ -130,7 +132,7 @@ class References:
         self.paths: dict[str, None] = {}
 
     @cached_property
-    def today(self) -> "CheckedReferences":
+    def today(self) -> CheckedReferences:
         from pytest_investigate.references.checker import check_references  # Many runs check none.
 
         return check_references(self.root.tree, list(self.paths))
@@ -144,7 +146,7 @@ class References:
         return found
 
     @cached_property
-    def _then(self) -> "CheckedReferences":
+    def _then(self) -> CheckedReferences:
         from pytest_investigate.references.checker import check_references
 
         base = self.root.base

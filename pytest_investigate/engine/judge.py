@@ -18,7 +18,7 @@ from pytest_investigate.core.claim import Claim, Verdict, is_weaker
 from pytest_investigate.core.errors import Fault, ProbesUnavailable, Refused
 from pytest_investigate.core.finding import BUILTIN, Attribution, Finding, same_vendor_warning
 from pytest_investigate.core.footprint import Located, Ran
-from pytest_investigate.core.record import Acceptance, Record
+from pytest_investigate.core.record import Acceptance, Recall, Record, State, is_reworded
 from pytest_investigate.core.result import Obstacle, Origin, Result
 from pytest_investigate.core.text import shorten
 from pytest_investigate.documents.citations import is_self_checking, probes_of
@@ -27,7 +27,7 @@ from pytest_investigate.engine.conversation import Conversation
 from pytest_investigate.engine.files import OpenFile
 from pytest_investigate.engine.gate import Gate, Judgement, is_overruled, stands_refuted, unchecked, why_not_acceptable
 from pytest_investigate.engine.pool import Pool
-from pytest_investigate.engine.recall import Recall, State, is_reworded, is_untouched, recall, why_undatable
+from pytest_investigate.engine.recall import is_untouched, recall, why_undatable
 from pytest_investigate.engine.request import Answer, Request
 from pytest_investigate.engine.since import is_inherited
 from pytest_investigate.engine.verifiers import (
@@ -144,9 +144,8 @@ class Judge:
         return self.opened.citations.locate(claim, earlier)
 
     def _request(self, claim: Claim, evidence: Evidence) -> Request:
-        recorder = self.opened.root.new_recorder(without_documents=self.opened.file.is_document)
         probe_runs = [self.opened.citations.run(probe) for probe in probes_of(claim)]
-        request = Request(self.opened, claim, recorder, evidence, probe_runs)
+        request = Request(self.opened, claim, self.opened.new_recorder(), evidence, probe_runs)
         request.begin()
         return request
 

@@ -31,7 +31,7 @@ _LITERAL = re.compile(
 _Lines = tuple[Source, list[int]]
 
 
-def named_code(tree: Tree, searcher: Searcher, text: str, known: Iterable[Excerpt], display: Display) -> Iterator[str]:
+def named_code(tree: Tree, text: str, known: Iterable[Excerpt], display: Display) -> Iterator[str]:
     """``known`` is code that earlier verdicts on these words rested on."""
     shown: dict[Source, set[int]] = defaultdict(set)
     budget = _BUDGET
@@ -40,7 +40,7 @@ def named_code(tree: Tree, searcher: Searcher, text: str, known: Iterable[Excerp
         for each in named_files(tree, text)
     )
     definitions = ((source, outline_of(source, unit)) for source, unit in named_definitions(tree, text))
-    candidates = (_of_excerpts(known), files, definitions, _literals(searcher, text))
+    candidates = (_of_excerpts(known), files, definitions, _literals(tree.once(Searcher), text))
     for source, numbers in (each for group in candidates for each in group):
         new = set(numbers) - shown[source]
         if (cost := _size(source, new)) <= budget:

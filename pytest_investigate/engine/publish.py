@@ -1,9 +1,12 @@
 """Writing verdicts back: into the claim file and its lock."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pytest_investigate.core.claim import Claim, Tally, Verdict
 from pytest_investigate.core.errors import InvestigateError
@@ -13,12 +16,14 @@ from pytest_investigate.core.passage import Reading
 from pytest_investigate.core.record import Record
 from pytest_investigate.core.result import ItemResult, Obstacle, Result
 from pytest_investigate.core.text import decode
-from pytest_investigate.engine.files import OpenFile
 from pytest_investigate.engine.lock import Lock, render_lock
 from pytest_investigate.sources.base import ClaimFile, Publication
 from pytest_investigate.sources.documents import read_document_file
 from pytest_investigate.tree.git import Git
 from pytest_investigate.tree.tree import Tree
+
+if TYPE_CHECKING:
+    from pytest_investigate.engine.files import OpenFile
 
 _CUT_SHORT = (Obstacle.FAULT, Obstacle.LEFT_OUT)
 

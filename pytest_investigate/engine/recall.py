@@ -3,17 +3,15 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from enum import Enum, auto
+from dataclasses import replace
 from functools import cache
 
 from pytest_investigate.core.claim import Claim, Level, Verdict
 from pytest_investigate.core.errors import Fault, ProbesUnavailable, Refused
 from pytest_investigate.core.finding import Attribution
 from pytest_investigate.core.footprint import Dependency, Ran
-from pytest_investigate.core.record import Record
-from pytest_investigate.core.result import Keeper
-from pytest_investigate.core.text import decode, shorten, squeeze
+from pytest_investigate.core.record import Recall, Record, State, is_reworded
+from pytest_investigate.core.text import decode, shorten
 from pytest_investigate.documents.citations import citation_of, probes_of
 from pytest_investigate.engine.citations import Evidence
 from pytest_investigate.engine.files import OpenFile
@@ -24,37 +22,6 @@ from pytest_investigate.sources.tables.source import load_evidence
 from pytest_investigate.tree.git import Version, Versions
 from pytest_investigate.tree.places import resolve
 from pytest_investigate.tree.tree import Tree
-
-
-class State(Enum):
-    NONE = auto()
-    FRESH = auto()
-    #: Its footprint has changed, and its witness passes.
-    KEPT = auto()
-    STALE = auto()
-
-
-@dataclass(frozen=True, slots=True)
-class Recall:
-    """What is stored about a claim, and what it is worth today."""
-
-    state: State = State.NONE
-    #: The verdict that counts. Even one that does not hold tells where the cited code was.
-    record: Record | None = None
-    changes: tuple[str, ...] = ()
-    witness_failed: bool = False
-    #: Why its witness could not run, if that left it fresh.
-    warning: str = ""
-
-    @property
-    def holds(self) -> bool:
-        return self.state in (State.FRESH, State.KEPT)
-
-    @property
-    def kept_by(self) -> Keeper | None:
-        if self.state is State.KEPT:
-            return "witness"
-        return "person" if self.holds and self.record and self.record.accepted else None
 
 
 def recall(opened: OpenFile, claim: Claim) -> Recall:
@@ -97,16 +64,11 @@ def is_untouched(opened: OpenFile, claim: Claim) -> bool:
     return _is_untouched(opened, claim, locked)
 
 
-def is_reworded(claim: Claim, record: Record) -> bool:
-    """White space counts only where there is code."""
-    return record.claim != claim.text if "`" in claim.text else squeeze(record.claim) != squeeze(claim.text)
-
-
 def _is_untouched(opened: OpenFile, claim: Claim, record: Record) -> bool:
     return (
         (record.claim, record.level, record.citation) == (claim.text, claim.level, claim.citation)
         and not (claim.context or record.mixed)
-        and all(map(opened.root.tracker.is_untouched, record.footprint))
+        and all(map(opened.tracker.is_untouched, record.footprint))
     )
 
 
@@ -138,7 +100,7 @@ def _of_the_claim(opened: OpenFile, claim: Claim, record: Record) -> Iterator[st
 
 def _of_the_files(opened: OpenFile, record: Record) -> dict[Dependency, str]:
     is_kept = record.witness and status_of_witness(opened.root, record) == "passed"
-    return opened.root.tracker.changes(record.footprint, explain=not is_kept)
+    return opened.tracker.changes(record.footprint, explain=not is_kept)
 
 
 def _of_the_probes(opened: OpenFile, claim: Claim, record: Record) -> dict[Dependency, str]:

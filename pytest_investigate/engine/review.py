@@ -370,7 +370,7 @@ class _ReviewJudge(Judge):
         is_known = not root.options.refresh and any(root.cache.has_mark(*facts, each) for each in Verdict)
         if is_known:
             return root.cache.has_mark(*facts, Verdict.REFUTED)
-        request = Request(self.opened, then, root.base.new_recorder(without_documents=True))
+        request = Request(self.opened, then, self.opened.new_recorder(root.base))
         verdict = ask_model(seat, request).finding.verdict
         root.cache.mark(*facts, verdict)
         return verdict is Verdict.REFUTED

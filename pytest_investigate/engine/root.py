@@ -4,9 +4,11 @@ import os
 import shutil
 import tempfile
 import threading
+from abc import ABC, abstractmethod
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pytest_investigate.core.errors import Fault, FormatError, UsageError
 from pytest_investigate.core.options import Options
@@ -17,35 +19,38 @@ from pytest_investigate.core.settings import load_settings
 from pytest_investigate.core.text import cut, decode, digest, redact
 from pytest_investigate.engine.cache import Cache
 from pytest_investigate.engine.lock import Lock, parse_lock
-from pytest_investigate.footprint.recorder import Recorder
-from pytest_investigate.footprint.tracking import Tracker
 from pytest_investigate.models.budget import Budget
 from pytest_investigate.models.loop import Models
 from pytest_investigate.models.seats import Seats
-from pytest_investigate.probes.prober import Prober
-from pytest_investigate.probes.witnesses import WitnessRunner
 from pytest_investigate.sources.documents import document_of, read_document_file
 from pytest_investigate.sources.recognition import verdict_filter
 from pytest_investigate.tree.git import merge_base, write_out
-from pytest_investigate.tree.search import Searcher
 from pytest_investigate.tree.tree import Tree
+
+if TYPE_CHECKING:
+    from pytest_investigate.probes.prober import Prober
 
 #: Even with every character escaped, a note this long leaves its row readable.
 _NOTE_LIMIT = 4000
 
 
-class Checkout:
-    """A tree, and the ways in which a verifier looks at it."""
+class Checkout(ABC):
+    """A tree, and a way to run commands in it."""
 
-    prober: Prober
+    tree: Tree
 
-    def __init__(self, tree: Tree) -> None:
-        self.tree = tree
-        self.searcher = Searcher(tree)
-        self.tracker = Tracker(tree, self.searcher)
+    def __init__(self) -> None:
+        self._prober: Prober | None = None
+        self._starting = threading.Lock()
 
-    def new_recorder(self, *, without_documents: bool = False) -> Recorder:
-        return Recorder(self.tree, self.searcher, self.prober, without_documents=without_documents)
+    @property
+    def prober(self) -> "Prober":
+        with self._starting:
+            self._prober = self._prober or self._new_prober()
+            return self._prober
+
+    @abstractmethod
+    def _new_prober(self) -> "Prober": ...
 
     def lock(self, path: str) -> Lock:
         """An empty one if there is none. Raises a FormatError."""
@@ -57,31 +62,26 @@ class MergeBase(Checkout):
     """A root as it was where the present work began."""
 
     def __init__(self, today: Checkout, commit: str) -> None:
-        super().__init__(today.tree.at(commit))
+        super().__init__()
+        self.tree = today.tree.at(commit)
         self.commit = commit
         self._today = today
-        self._prober: Prober | None = None
         self._folders: list[str] = []
-        self._writing = threading.Lock()
 
     def name_of(self, path: str) -> str:
         """The path that a file of today had then."""
         return self._earlier_names.get(path) or path
 
-    @property
-    def prober(self) -> Prober:  # type: ignore[override]
+    def _new_prober(self) -> "Prober":
         """The tree is written out only if something has to run in it."""
-        with self._writing:
-            if self._prober is None:
-                try:
-                    self._folders.append(tempfile.mkdtemp(prefix="investigate-"))
-                    folder = Path(self._folders[-1], self.tree.root.name or "root")
-                    folder.mkdir()
-                    write_out(self.tree.git, self.commit, folder)
-                except OSError as error:
-                    raise Fault(f"the tree of {self.commit[:10]} could not be written out: {error}") from None
-                self._prober = self._today.prober.at(folder)
-            return self._prober
+        try:
+            self._folders.append(tempfile.mkdtemp(prefix="investigate-"))
+            folder = Path(self._folders[-1], self.tree.root.name or "root")
+            folder.mkdir()
+            write_out(self.tree.git, self.commit, folder)
+        except OSError as error:
+            raise Fault(f"the tree of {self.commit[:10]} could not be written out: {error}") from None
+        return self._today.prober.at(folder)
 
     def close(self) -> None:
         for folder in self._folders:
@@ -97,26 +97,29 @@ class MergeBase(Checkout):
 
 class Root(Checkout):
     def __init__(self, path: Path, options: Options) -> None:
+        super().__init__()
         self.path = path
         self.options = options
         self.settings = load_settings(path, options.flags)
         self.cache = Cache(path, lambda name: self.tree.has(name))
         self.seats = Seats(self.settings, self.settings.tier or options.default_tier, options.environ, path)
         self.models = Models(self.seats, _budget(path, self.settings.max_requests, options))
-        self._look()
+        self.look_again()
 
     def look_again(self) -> None:
         """Forget what was read, after the run itself has written files."""
-        self.prober.close()
-        self._look()
+        if self._prober:
+            self._prober.close()
+        self._prober = None
+        self._disk = disk = Tree(self.path, verdict_filter(self.path, lambda: self.tree.listed), self.options.environ)
+        if self.options.staged and disk.git.why_unusable:
+            raise UsageError(f"nothing is staged, because {disk.git.why_unusable}")
+        self.tree = disk.at(None) if self.options.staged else disk
 
-    def _look(self) -> None:
-        tree = Tree(self.path, verdict_filter(self.path, lambda: self.tree.listed), self.options.environ)
-        if self.options.staged and tree.git.why_unusable:
-            raise UsageError(f"nothing is staged, because {tree.git.why_unusable}")
-        super().__init__(tree.at(None) if self.options.staged else tree)
-        self.prober = Prober(tree, self.settings.probes, self.seats.secrets, self.tree)
-        self.witness_runner = WitnessRunner(self.prober)
+    def _new_prober(self) -> "Prober":
+        from pytest_investigate.probes.prober import Prober
+
+        return Prober(self._disk, self.settings.probes, self.seats.secrets, self.tree)
 
     @cached_property
     def base(self) -> MergeBase | None:
@@ -178,7 +181,8 @@ class Root(Checkout):
 
     def close(self) -> None:
         self.models.close()
-        self.prober.close()
+        if self._prober:
+            self._prober.close()
         if base := self.__dict__.get("base"):
             base.close()
 

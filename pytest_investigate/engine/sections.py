@@ -9,7 +9,7 @@ from typing import Protocol, TypeVar
 from pytest_investigate.core.claim import Claim, Verdict
 from pytest_investigate.core.errors import Fault
 from pytest_investigate.core.passage import Passage, Reading, Section, Statement, overlap
-from pytest_investigate.core.record import Record
+from pytest_investigate.core.record import Record, State
 from pytest_investigate.core.result import ItemResult, Obstacle, Result
 from pytest_investigate.core.text import identifiers
 from pytest_investigate.engine.conversation import Conversation
@@ -17,7 +17,7 @@ from pytest_investigate.engine.files import OpenFile
 from pytest_investigate.engine.items import Forecast, Item, outcome_of
 from pytest_investigate.engine.judge import Judge
 from pytest_investigate.engine.pool import Pool
-from pytest_investigate.engine.recall import State, recall
+from pytest_investigate.engine.recall import recall
 from pytest_investigate.sources.documents import statement_claim, unread_claim
 
 #: In characters. The reply, with a verdict for about every hundred of them, has to fit a seat's ``max_tokens``.
@@ -212,7 +212,7 @@ class EditedPassages:
 
     def _repeats_what_is_gone(self, passage: Passage, statement: Statement, record: Record) -> bool:
         """Whether it still has a name or literal of the statement that was in the footprint, and no longer is."""
-        texts = [pair for each in record.footprint for pair in self._opened.root.tracker.texts(each)]
+        texts = [pair for each in record.footprint for pair in self._opened.tracker.texts(each)]
         then, now = "\n".join([*record.quotes, *(each[0] for each in texts)]), "\n".join(each[1] for each in texts)
         gone = set(_TOKEN.findall(then)) - set(_TOKEN.findall(now))
         strings = {word for literal in re.findall(r"""["']([\w./-]+)["']""", then) for word in _TOKEN.findall(literal)}

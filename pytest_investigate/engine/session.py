@@ -1,9 +1,15 @@
-"""One run, whichever front end began it. It writes nothing but its cache."""
+"""One run, whichever front end began it. It writes nothing but its cache.
+
+What judges claims is imported with the first claim file, since a run that checks only references has to start quickly.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, as_completed
 from functools import cache, cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pluggy
 
@@ -12,17 +18,17 @@ from pytest_investigate.core.options import Options
 from pytest_investigate.core.paths import relative_name
 from pytest_investigate.core.result import ItemResult, RunError, RunReport
 from pytest_investigate.core.settings import find_root
-from pytest_investigate.engine.files import OpenFile
 from pytest_investigate.engine.gate import beside
 from pytest_investigate.engine.items import ClaimItem, FormatItem, Item, References, ReferencesItem, groups
-from pytest_investigate.engine.judge import Judge
 from pytest_investigate.engine.pool import Pool
 from pytest_investigate.engine.root import Root
-from pytest_investigate.engine.sections import EditedPassages, SectionItem
 from pytest_investigate.models.seats import Seat
 from pytest_investigate.report.files import report_paths
 from pytest_investigate.sources.documents import read_document_file
 from pytest_investigate.sources.recognition import read_claim_file
+
+if TYPE_CHECKING:
+    from pytest_investigate.engine.files import OpenFile
 
 
 class Session:
@@ -62,6 +68,8 @@ class Session:
 
     def open(self, path: Path, *, is_document: bool = False) -> OpenFile:
         """Reads the file anew."""
+        from pytest_investigate.engine.files import OpenFile
+
         name, root = self.name_of(path), self.root(path.parent)
         file = read_document_file(root.tree, root.relative(path)) if is_document else read_claim_file(path, root.tree)
         self.files[name] = OpenFile(root, file, name)
@@ -77,6 +85,9 @@ class Session:
         items: list[Item] = [self._reference_items[name]] if name in self._reference_items else []
         if not (opened := self.files.get(name)):
             return items
+        from pytest_investigate.engine.judge import Judge
+        from pytest_investigate.engine.sections import EditedPassages, SectionItem
+
         if problems := opened.file.problems:
             items.append(FormatItem(name, [RunError(it.message, beside(name, it.file), it.line) for it in problems]))
         judge, edits = Judge(opened, (hooks or self.hooks).pytest_investigate_verify), EditedPassages(opened)
@@ -88,7 +99,7 @@ class Session:
         """One for each root, with ``--review``."""
         if not self.options.review:
             return []
-        from pytest_investigate.engine.review import ReviewItem  # Only a review needs it.
+        from pytest_investigate.engine.review import ReviewItem
 
         return [ReviewItem(self, root) for root in list(self.roots.values()) if not root.is_in_a_submodule(self.top)]
 

@@ -7,14 +7,14 @@ from pathlib import Path
 from pytest_investigate.core.claim import Claim
 from pytest_investigate.core.errors import InvestigateError
 from pytest_investigate.core.footprint import Logged, Ran
-from pytest_investigate.core.record import Record
+from pytest_investigate.core.record import Recall, Record, State
 from pytest_investigate.documents.citations import probes_of
 from pytest_investigate.engine.citations import Citations, Evidence
 from pytest_investigate.engine.files import OpenFile
 from pytest_investigate.engine.lock import Lock
-from pytest_investigate.engine.recall import Recall, State
 from pytest_investigate.engine.root import MergeBase
 from pytest_investigate.engine.witnesses import witness_of
+from pytest_investigate.footprint.tracking import Tracker
 from pytest_investigate.probes.cited import ProbeRun
 from pytest_investigate.probes.witnesses import WitnessRunner
 from pytest_investigate.sources.base import ClaimFile
@@ -74,7 +74,7 @@ def _is_worse(locked: Record | None, before: Record | None, recall: Recall) -> b
 
 def _rests_on_the_same(opened: OpenFile, base: MergeBase, record: Record) -> bool:
     on_files = (each for each in record.footprint if not isinstance(each, Ran | Logged))
-    return all(opened.root.tracker.state(each) == base.tracker.state(each) for each in on_files)
+    return all(opened.tracker.state(each) == base.tree.once(Tracker).state(each) for each in on_files)
 
 
 def _same_context(

@@ -257,7 +257,7 @@ def confirmed_correction(request: Request, answer: Answer) -> str:
     edited = replace(passage, text=passage.text.replace(claim.words, rewrapped(claim.words, correction), 1))
     if not _changes_only_words(opened.root.tree, passage, edited):
         return ""
-    recorder = opened.root.new_recorder(without_documents=True)
+    recorder = opened.new_recorder()
     corrected = replace(claim, text=squeeze(correction), words=correction, passage=edited)
     try:
         verdict = ask_model(opened.seat, Request(opened, corrected, recorder, request.evidence), with_witness=False)

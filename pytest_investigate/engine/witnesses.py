@@ -10,8 +10,9 @@ from pytest_investigate.core.finding import Witness
 from pytest_investigate.core.footprint import Absent, Dependency, Listing, Logged, Ran, Search
 from pytest_investigate.core.record import Record, StoredWitness
 from pytest_investigate.core.text import redact
-from pytest_investigate.engine.root import Checkout, Root
-from pytest_investigate.probes.witnesses import WitnessCannotRun, WitnessRun
+from pytest_investigate.engine.root import Root
+from pytest_investigate.footprint.tracking import Tracker
+from pytest_investigate.probes.witnesses import WitnessCannotRun, WitnessRun, WitnessRunner
 from pytest_investigate.syntax.validity import parses
 from pytest_investigate.tree.tree import Tree
 
@@ -46,14 +47,12 @@ def admit(root: Root, witness: Witness, footprint: Sequence[Dependency]) -> Admi
         script, old, new = (text.replace("\r\n", "\n").encode("utf-8", "backslashreplace").decode() for text in texts)
         witness = Witness(witness.language, script, root.tree.relative(witness.path), old, new)
         edited = _edited(root.tree, witness)
-        if not (
-            changed := Checkout(root.tree.with_text(witness.path, edited)).tracker.changes(footprint, explain=False)
-        ):
+        if not (changed := Tracker(root.tree.with_text(witness.path, edited)).changes(footprint, explain=False)):
             raise Refused(
                 f"the witness's edit to {witness.path} changes nothing that the verdict rests on; "
                 "edit code that is cited, or that you read"
             )
-        root.witness_runner.admit(witness, edited)
+        WitnessRunner(root.prober).admit(witness, edited)
     except (ProbesUnavailable, WitnessCannotRun) as error:
         return Admission(problem=root.clean(str(error), 600), untried=witness)
     except Refused as refusal:
@@ -82,7 +81,7 @@ def run_witness(root: Root, witness: Witness) -> WitnessRun:
     facts = (root.files_digest, root.documents_digest, witness.language, witness.script)
     if root.settings.witnesses != "always" and root.cache.has_mark(*facts):
         return WitnessRun("passed", "")
-    run = root.witness_runner.run(witness)
+    run = WitnessRunner(root.prober).run(witness)
     if run.status == "passed" and root.options.keep_cache:
         root.cache.mark(*facts)
     return run

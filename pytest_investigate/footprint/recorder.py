@@ -44,6 +44,7 @@ _OPENED = re.compile(
 )
 _HOOK = "pytest_investigate_verify"
 #: So many of the definitions that an excerpt names are listed, to say what changed. The hash of its reach has all.
+#: Code that rests on every file lists none.
 _LISTED = 6
 
 
@@ -57,10 +58,10 @@ class Recorder:
     One that works ``without_documents`` is for a document's statement, which no edit of a document may make stale.
     """
 
-    def __init__(self, tree: Tree, searcher: Searcher, prober: Prober, *, without_documents: bool = False) -> None:
+    def __init__(self, tree: Tree, prober: Prober, *, without_documents: bool = False) -> None:
         self.without_documents = without_documents
         self.tree = tree
-        self.searcher = searcher
+        self.searcher = tree.once(Searcher)
         self.prober = prober
         self._cited: list[Excerpt] = []
         self._read: dict[Source, list[Lines | None]] = defaultdict(list)
@@ -176,7 +177,7 @@ class Recorder:
 
     def adopt(self, claim: Claim, old_footprint: Sequence[Dependency]) -> None:
         """Take over a verdict's dependencies on the files, as these are today. Probes and experiments are left out."""
-        tracker = self.tree.once(Tracker, self.searcher)
+        tracker = self.tree.once(Tracker)
         code = [each for each in old_footprint if isinstance(each, Code)]
         hooks = {each.path for each in code if each.name.endswith(_HOOK)}
         is_declared = any(each.extent == "part" for each in code)
@@ -215,9 +216,13 @@ class Recorder:
             return self._footprint(claim, [*declarations, *self._declarations])
 
     def _footprint(self, claim: Claim, declared: list[Excerpt]) -> tuple[Dependency, ...]:
-        seen, named = self._declared(claim, declared) if declared else self._seen(claim)
+        excerpts = [*self._cited, *self._merged_reads(), *self._adopted]
+        seen, named = self._declared(claim, declared) if declared else (self._seen(claim, excerpts), [])
         seen += self._followed
         found = [self.tree.once(followed, each) if _can_be_followed(each) else each for each in dict.fromkeys(seen)]
+        wide = {each.path for each in found if isinstance(each, Code) and each.wide and "docs" not in each.view}
+        for excerpt in (each for each in excerpts if not (declared or each.source.path in wide)):
+            named += self._named_by(excerpt)[:_LISTED]
         unfollowed = [*self._unfollowed, *(each for hook in self._hooks for each in self.tree.once(_of_hook, *hook))]
         found += {*unfollowed, *(self._of_unit(claim, *each) for each in named)}.difference(seen)
         if self.without_documents:  # A document has many statements, whose entries should be short and alike.
@@ -226,14 +231,11 @@ class Recorder:
         entries = fingerprints.with_move_rules(claim, found, cited) | set(self.noted)
         return tuple(sorted((each for each in entries if self._counts(each, entries)), key=repr))
 
-    def _seen(self, claim: Claim) -> tuple[list[Located], list[Definition]]:
-        """All that was seen, and the first of the definitions that it names."""
-        excerpts = [*self._cited, *self._merged_reads(), *self._adopted]
+    def _seen(self, claim: Claim, excerpts: list[Excerpt]) -> list[Located]:
         seen = [each for excerpt in excerpts for each in fingerprints.of_excerpt(self.tree, claim, excerpt)]
         for source in dict.fromkeys(excerpt.source for excerpt in self._cited):
             seen += fingerprints.of_order(self.tree, [excerpt for excerpt in self._cited if excerpt.source is source])
-        seen += [self._of_unit(claim, *each) for each in self._units]
-        return seen, [each for excerpt in excerpts for each in self._named_by(excerpt)[:_LISTED]]
+        return seen + [self._of_unit(claim, *each) for each in self._units]
 
     def _named_by(self, excerpt: Excerpt) -> list[Definition]:
         """For a document's statement, only the constants that the lines themselves name."""

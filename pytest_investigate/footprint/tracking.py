@@ -38,9 +38,11 @@ _LISTED = 4
 
 
 class Tracker:
-    def __init__(self, tree: Tree, searcher: Searcher) -> None:
+    """Get it with ``tree.once(Tracker)``."""
+
+    def __init__(self, tree: Tree) -> None:
         self._tree = tree
-        self._searcher = searcher
+        self._searcher = tree.once(Searcher)
         self._earlier = EarlierText(tree.git)
         self._locator = Locator(tree, self._earlier)
 

@@ -41,7 +41,7 @@ def _function(tool: ToolSpec, options: RequestOptions) -> dict[str, Any]:
 
 def _tokens(usage: Any, sent: str, received: str) -> Tokens:
     total = count(usage, sent)
-    # xAI leaves reasoning out of its output count, prefix_key, but not out of the total.
+    # xAI leaves reasoning out of its output count, but not out of the total.
     output = max(count(usage, received), count(usage, "total_tokens") - total)
     details = f"{sent}_details"
     return Tokens(total, output, count(usage, details, "cached_tokens"), count(usage, details, "cache_write_tokens"))

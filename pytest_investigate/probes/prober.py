@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Hashable
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import TypeVar, cast
 
 from pytest_investigate.core.errors import Fault
 from pytest_investigate.core.paths import CACHE_FOLDER
@@ -23,7 +23,6 @@ from pytest_investigate.probes.sandbox.runner import Sandbox
 from pytest_investigate.probes.stages import CANNOT_RUN, failed_stages, find_crash, is_harmless, reads_status, watch
 from pytest_investigate.tree.tree import Tree
 
-Key = TypeVar("Key", bound=Hashable)
 Value = TypeVar("Value")
 _REFUSAL = re.compile(r"(?:[ef]?grep|rg|find|error|warning): .*: (?:Permission denied|Operation not permitted)")
 #: What grep, git grep and ``cat -n`` put before a line.
@@ -44,25 +43,6 @@ _PIPELINE_FAULTS = (
     "\n\n_last=$? _all=${PIPESTATUS[*]}\n"
     "for _each in $_all; do case $_each in 13[0-9] | 143) exit $_each;; esac; done; exit $_last"
 )
-
-
-class Once(Generic[Key, Value]):
-    """Does each piece of work once, however many threads ask for it. A Fault is remembered like a value."""
-
-    def __init__(self) -> None:
-        self._outcomes: dict[Key, Value | Fault] = {}
-        self._locks: dict[Key, threading.Lock] = {}
-
-    def get(self, key: Key, work: Callable[[], Value]) -> Value:
-        with self._locks.setdefault(key, threading.Lock()):
-            if key not in self._outcomes:
-                try:
-                    self._outcomes[key] = work()
-                except Fault as fault:
-                    self._outcomes[key] = fault
-        if isinstance(outcome := self._outcomes[key], Fault):
-            raise type(outcome)(*outcome.args)
-        return outcome
 
 
 class OutputFilter:
@@ -159,7 +139,8 @@ class Prober:
     ) -> None:
         self._shared = _Shared(tree, settings, secrets, judged or tree)
         self._copy: Path | None = None
-        self._outputs: Once[tuple[str, bool, bool], Output] = Once()
+        self._outcomes: dict[Hashable, object] = {}
+        self._locks: dict[Hashable, threading.Lock] = {}
 
     @property
     def folder(self) -> Path:
@@ -187,9 +168,21 @@ class Prober:
         prober._shared, prober._copy = self._shared, copy
         return prober
 
+    def once(self, key: Hashable, work: Callable[[], Value]) -> Value:
+        """Does a piece of work once, however many threads ask for it. A Fault is remembered like a value."""
+        with self._locks.setdefault(key, threading.Lock()):
+            if key not in self._outcomes:
+                try:
+                    self._outcomes[key] = work()
+                except Fault as fault:
+                    self._outcomes[key] = fault
+        if isinstance(outcome := self._outcomes[key], Fault):
+            raise type(outcome)(*outcome.args)
+        return cast(Value, outcome)
+
     def run(self, command: str, *, cited: bool = False, again: bool = False) -> Output:
         """Raises a Fault for a command that cannot start, times out or is killed."""
-        return self._outputs.get((command, cited, again), lambda: self.execute(command, cited=cited))
+        return self.once((command, cited, again), lambda: self.execute(command, cited=cited))
 
     def run_test(self, node_id: str) -> Output:
         """Exit code 0 only if the tests ran and passed, and 1 only if one failed."""

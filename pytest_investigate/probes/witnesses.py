@@ -10,7 +10,7 @@ from pytest_investigate.core.text import shorten
 from pytest_investigate.probes import harness
 from pytest_investigate.probes.causes import SHELL_NAME, denial
 from pytest_investigate.probes.copies import edited
-from pytest_investigate.probes.prober import Once, Prober
+from pytest_investigate.probes.prober import Prober
 from pytest_investigate.probes.stages import find_crash, watch
 
 #: In characters. A person has to read it in the lock.
@@ -36,7 +36,6 @@ class WitnessRunner:
 
     def __init__(self, prober: Prober) -> None:
         self._prober = prober
-        self._runs: Once[tuple[str, str], WitnessRun] = Once()
 
     def run(self, witness: Witness) -> WitnessRun:
         try:
@@ -77,7 +76,7 @@ class WitnessRunner:
             )
 
     def _on_the_tree(self, witness: Witness) -> WitnessRun:
-        return self._runs.get((witness.language, witness.script), lambda: _execute(self._prober, witness))
+        return self._prober.once((witness.language, witness.script), lambda: _execute(self._prober, witness))
 
     def _on_a_copy(self, witness: Witness, edited_text: str) -> tuple[WitnessRun, WitnessRun]:
         """The runs before and after the edit."""

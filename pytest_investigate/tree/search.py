@@ -141,7 +141,7 @@ class _Scope:
 
 
 class Searcher:
-    """Answers each question once a run."""
+    """Answers each question once for a tree. Get it with ``tree.once(Searcher)``."""
 
     def __init__(self, tree: Tree) -> None:
         self.tree = tree

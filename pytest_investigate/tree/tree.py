@@ -218,7 +218,7 @@ class Tree:
         """``compute(self, *arguments)``, remembered for as long as this tree is."""
         key = compute, arguments
         if key not in self._answers:
-            self._answers[key] = compute(self, *arguments)
+            self._answers.setdefault(key, compute(self, *arguments))  # Threads that meet here all get the first.
         return cast(Value, self._answers[key])
 
     def filtered(self) -> Mapping[str, list[str]]:

@@ -102,6 +102,15 @@ def test_it_imports_no_sdk_and_no_pytest_when_every_verdict_is_stored(site, serv
     assert {"anthropic", "openai", "pytest"}.isdisjoint(modules)
 
 
+def test_references_alone_import_nothing_that_judges_claims(site, monkeypatch):
+    site.write({"README.md": "See [the shop](shop.py).\n"})
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    script = "import sys; from pytest_investigate import cli; cli.main(['check']); print(*sys.modules)"
+    modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120).stdout.split()
+    assert "pytest_investigate.references" in modules
+    assert {f"pytest_investigate.{name}" for name in ("engine.judge", "footprint", "probes")}.isdisjoint(modules)
+
+
 def test_a_node_id_from_a_report_works_in_a_subfolder(site, monkeypatch):
     site.evidence(probe_row(1, "echo a", "a"), probe_row(2, "echo a", "b"), name="docs/facts.md")
     site.commit()

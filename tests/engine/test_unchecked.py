@@ -7,11 +7,10 @@ import pytest
 from pytest_investigate.core.claim import Claim, Expectation, Level, Verdict
 from pytest_investigate.core.finding import Attribution
 from pytest_investigate.core.probe import Output, Probe
-from pytest_investigate.core.record import Record
+from pytest_investigate.core.record import Recall, Record, State, is_reworded
 from pytest_investigate.core.result import Obstacle
 from pytest_investigate.engine import verifiers as builtin
 from pytest_investigate.engine.gate import Judgement, beside, unchecked, why_not_acceptable
-from pytest_investigate.engine.recall import Recall, State, is_reworded
 from pytest_investigate.probes.cited import ProbeRun
 
 CLAIM = Claim("1", "It is so.", Level.SOURCE_VERIFIED, "a.py:1")

@@ -5,14 +5,13 @@ from pytest_investigate.documents.citations import citation_of
 from pytest_investigate.footprint.recorder import Recorder, Workspace
 from pytest_investigate.footprint.tracking import Tracker
 from pytest_investigate.tree.places import resolve
-from pytest_investigate.tree.search import Searcher
 from pytest_investigate.tree.tree import Tree
 
 
 def _footprint(files, citation, *, claim="The fee is 3%.", level="source-verified", declared=False, look=None, old=()):
     tree = files if isinstance(files, Tree) else Tree.in_memory(files)
     claim = Claim("1", claim, Level(level), citation)
-    recorder = Recorder(tree, Searcher(tree), None)
+    recorder = Recorder(tree, None)
     excerpts = [resolve(tree, place, "") for place in citation_of(claim).places]
     for excerpt in excerpts:
         recorder.saw(excerpt)
@@ -24,7 +23,7 @@ def _footprint(files, citation, *, claim="The fee is 3%.", level="source-verifie
 
 def _changes(rests_on, files):
     tree = files if isinstance(files, Tree) else Tree.in_memory(files)
-    return list(Tracker(tree, Searcher(tree)).changes(rests_on).values())
+    return list(Tracker(tree).changes(rests_on).values())
 
 
 @pytest.fixture(scope="session")

@@ -11,7 +11,6 @@ from pytest_investigate.core.errors import Refused
 from pytest_investigate.core.probe import Output
 from pytest_investigate.footprint.recorder import Recorder
 from pytest_investigate.tree.places import Excerpt
-from pytest_investigate.tree.search import Searcher
 from pytest_investigate.tree.tree import Tree
 from support.site import HEADER, SHOP, probe_row, row
 
@@ -81,7 +80,7 @@ def test_so_is_what_it_names_imports_and_opens(edited, changes):
         "product.py": "class File:\n    def read(self): return 3\n",
     }
     tree = Tree.in_memory(files)
-    recorder = Recorder(tree, Searcher(tree), None)
+    recorder = Recorder(tree, None)
     recorder.saw_function("conftest.py", 3)
     rests_on = recorder.footprint(CLAIM)
     assert changes(rests_on, files | {edited: files[edited].replace("3", "4")})
@@ -102,7 +101,7 @@ def test_so_is_what_it_names_imports_and_opens(edited, changes):
 )
 def test_a_file_counts_if_the_hook_itself_reads_it(code, counts):
     tree = Tree.in_memory({"conftest.py": f"def pytest_investigate_verify(): {code}\n", "a.txt": ""})
-    recorder = Recorder(tree, Searcher(tree), None)
+    recorder = Recorder(tree, None)
     recorder.saw_function("conftest.py", 1)
     assert any(each.path == "a.txt" for each in recorder.footprint(CLAIM)) is counts
 
@@ -120,7 +119,7 @@ def test_a_file_counts_if_the_hook_itself_reads_it(code, counts):
 )
 def test_a_line_that_was_shown_unasked_counts_if_the_note_names_it(note, names):
     tree = Tree.in_memory({"llm/models.py": "class Model:\n    def __init__(self): pass\n"})
-    recorder = Recorder(tree, Searcher(tree), None)
+    recorder = Recorder(tree, None)
     recorder.shown_unasked(tree.source("llm/models.py"), [2])
     recorder.relied_on(Finding(Verdict.CONFIRMED, note))
     assert [each.name for each in recorder.footprint(CLAIM)] == names
@@ -130,14 +129,14 @@ def test_a_line_that_was_shown_unasked_counts_if_the_note_names_it(note, names):
 def test_a_probe_may_print_code_that_a_document_quotes(printed, refused):
     tree = Tree.in_memory({"README.md": "It is three.\n\n    RATE = 3\n", "a.py": "RATE = 3\n"})
     prober = SimpleNamespace(run=lambda command, again=False: Output(printed, 0))
-    recorder = Recorder(tree, Searcher(tree), prober, without_documents=True)
+    recorder = Recorder(tree, prober, without_documents=True)
     with pytest.raises(Refused, match="reads README") if refused else nullcontext():
         assert recorder.probe("grep -rh . .") == printed
 
 
 def test_it_knows_which_lines_were_read():
     tree = Tree.in_memory({"a.py": "A = 1\nB = 2\nC = 3\n"})
-    recorder, source = Recorder(tree, Searcher(tree), None), tree.source("a.py")
+    recorder, source = Recorder(tree, None), tree.source("a.py")
     recorder.read(source, 2, 2)
     assert [recorder.has_seen(Excerpt(source, (n, n))) for n in (1, 2, 3)] == [False, True, False]
 

@@ -6,12 +6,11 @@ import pytest
 
 from pytest_investigate.core.claim import Claim, Level, Verdict
 from pytest_investigate.core.finding import Attribution
-from pytest_investigate.core.record import Acceptance, Record, StoredWitness
+from pytest_investigate.core.record import Acceptance, Recall, Record, State, StoredWitness
 from pytest_investigate.core.reference import BrokenReference
 from pytest_investigate.core.result import ItemResult, Obstacle, ReferenceCounts, ReferenceResult, RunReport
 from pytest_investigate.core.settings import Settings
 from pytest_investigate.engine.gate import Gate, Judgement
-from pytest_investigate.engine.recall import Recall, State
 
 README = """\
 # Shop 🛒
