@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack
 from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
@@ -13,7 +13,7 @@ import pytest
 
 from pytest_investigate.core.errors import UsageError
 from pytest_investigate.core.flags import PYTEST
-from pytest_investigate.core.memory import fewer_collections
+from pytest_investigate.core.memory import fewer_collections, frozen
 from pytest_investigate.core.options import options_of
 from pytest_investigate.core.result import ItemResult, Obstacle, RunReport
 from pytest_investigate.core.text import printable, shorten
@@ -70,6 +70,8 @@ class Accounting:
         self._expected: dict[str, Item] = {}
         self._report: RunReport | None = None
         self._interrupted = False
+        self._until_the_end = ExitStack()
+        config.add_cleanup(self._until_the_end.close)
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionstart(self) -> None:
@@ -82,9 +84,13 @@ class Accounting:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
-        has_tests = len(session.items) != len(self._expected)  # A test may depend on the collector.
-        with nullcontext() if has_tests else fewer_collections(at_exit=True):
+        if len(session.items) != len(self._expected):  # A test may depend on the collector.
             return (yield)
+        with fewer_collections(at_exit=True):
+            result = yield
+        # pytest ends with two full collections, to hear from what tests left behind, and there was no test.
+        self._until_the_end.enter_context(frozen())
+        return result
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self, ids: Sequence[str]) -> None:

@@ -94,7 +94,7 @@ class Unit:
         """The members that using the class involves, whichever of its methods are called."""
         return [member for member in self.members if member.is_statement or member.runs_unnamed]
 
-    @property
+    @cached_property
     def descendants(self) -> "list[Unit]":
         return [each for member in self.members for each in (member, *member.descendants)]
 

@@ -90,3 +90,9 @@ def test_the_collector_is_left_alone_where_tests_run_beside_claims(site):
         assert gc.get_threshold()[0] == 701
     finally:
         gc.set_threshold(*before)
+
+
+def test_what_is_hidden_from_the_last_collections_is_given_back(site):
+    site.evidence(probe_row(1, "echo a", "a"))
+    script = "import gc, pytest; pytest.main(['--investigate']); print('frozen:', gc.get_freeze_count())"
+    assert site.pytester.runpython_c(script).outlines[-1] == "frozen: 0"
