@@ -12,7 +12,7 @@ def fewer_collections(*, at_exit: bool = False) -> Iterator[None]:
     if at_exit:
         atexit.register(gc.freeze)
     before = gc.get_threshold()
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
     try:
         yield
     finally:

@@ -47,7 +47,7 @@ def plural(count: int, noun: str, nouns: str = "") -> str:
 def printable(text: str) -> str:
     """Spell out whatever a terminal or a CI log would obey instead of showing."""
     text = _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
-    return re.sub(r"(?m)^(\s*):(?=:)", r"\1\\:", text).replace("##[", "##\\[")
+    return (re.sub(r"(?m)^([^\S\n]*):(?=:)", r"\1\\:", text) if "::" in text else text).replace("##[", "##\\[")
 
 
 def bare(label: str) -> str:

@@ -226,7 +226,7 @@ class _Search:
                 self._session.report.warnings.append(
                     f"{self._session.name_of(path)} is not checked out, so not checked."
                 )
-        elif depth and not recognition.is_generated(path):
+        elif depth and not recognition.is_signed(root.tree.text(root.relative(path))):
             yield path, depth
 
     def _find_submodule(self, folder: Path) -> Path | None:

@@ -111,7 +111,7 @@ class Root(Checkout):
         if self._prober:
             self._prober.close()
         self._prober = None
-        self._disk = disk = Tree(self.path, verdict_filter(self.path, lambda: self.tree.listed), self.options.environ)
+        self._disk = disk = Tree(self.path, verdict_filter(lambda: self.tree), self.options.environ)
         if self.options.staged and disk.git.why_unusable:
             raise UsageError(f"nothing is staged, because {disk.git.why_unusable}")
         self.tree = disk.at(None) if self.options.staged else disk

@@ -3,6 +3,7 @@
 import dataclasses
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 from pytest_investigate.core.errors import FormatError, Problem
@@ -64,7 +65,7 @@ def _check(tree: Tree, paths: Sequence[str], history: History) -> CheckedReferen
             ]
     check = _Check(documents, history)
     alike = defaultdict(list)
-    for each in (*check.links(), *check.names()):
+    for each in check.broken():
         alike[each.file, each.line, each.text].append(each)
     broken: dict[str, list[BrokenReference]] = {path: [] for path in paths}
     for (file, _, _), own in sorted(alike.items()):
@@ -90,7 +91,20 @@ class _Check:
         self.undecided: Counter[str] = Counter()
         self.needs_history = False
 
-    def links(self) -> Iterator[BrokenReference]:
+    def broken(self) -> list[BrokenReference]:
+        mentioned = self._history.first_mentions(self._absent())
+        of_paths = {name: each for name, each in mentioned.items() if name.kind == "path"}
+        of_words = {name: each for name, each in mentioned.items() if name.kind != "path"}
+        with ThreadPoolExecutor(1) as pool:  # The words take git longest, and the rest is checked meanwhile.
+            words = pool.submit(lambda: list(definitions.broken(of_words, self._history)))
+            found = list(self._links())
+            named = [*self._imports(), *paths.broken(of_paths, self._history), *words.result()]
+        for name, broken in named:
+            doubt = doubt_about(self._documents[name.file], name) or broken.doubt
+            found.append(dataclasses.replace(broken, doubt=doubt, proven=broken.proven and not doubt))
+        return found
+
+    def _links(self) -> Iterator[BrokenReference]:
         resolver, missing = links.LinkResolver(self._history.tree), []
         for file, (written, _) in self._mentions.items():
             own = list(filter(resolver.is_ours, written))
@@ -105,30 +119,24 @@ class _Check:
                 self.counts[file] -= 1
                 self.undecided[file] += 1
 
-    def names(self) -> Iterator[BrokenReference]:
-        tree, history = self._history.tree, self._history
-        named: list[Name] = []
-        imported: list[Name] = []
+    def _imports(self) -> Iterator[tuple[Name, BrokenReference]]:
+        tree, failures = self._history.tree, []
         for file, (_, snippets) in self._mentions.items():
-            named += names(file, snippets)
-            imported += imports.own_imports(tree, file, snippets)
-        self.counts.update(name.file for name in (*named, *imported))
-        failures = [
-            (name, each) for name in imported if (each := imports.failure(tree, name)) and self._is_current(name)
-        ]
-        # Only history can tell whether a name that is absent was ever this repository's.
-        absent = definitions.absent([name for name in named if name.kind != "path"], tree, history.root)
-        absent += [name for name in named if name.kind == "path" and paths.is_absent(name, tree, history.root)]
+            own = list(imports.own_imports(tree, file, snippets))
+            self.counts[file] += len(own)
+            failures += [(it, each) for it in own if (each := imports.failure(tree, it)) and self._is_current(it)]
+        return imports.broken(failures, self._history)
+
+    def _absent(self) -> list[Name]:
+        """Only history can tell whether these were ever this repository's."""
+        tree, root = self._history.tree, self._history.root
+        named = [name for file, (_, snippets) in self._mentions.items() for name in names(file, snippets)]
+        self.counts.update(name.file for name in named)
+        absent = definitions.absent([name for name in named if name.kind != "path"], tree, root)
+        absent += [name for name in named if name.kind == "path" and paths.is_absent(name, tree, root)]
         absent = list(filter(self._is_current, absent))
         self.needs_history = bool(absent)
-        mentioned = history.first_mentions(absent)
-        for name, broken in (
-            *imports.broken(failures, history),
-            *paths.broken({name: each for name, each in mentioned.items() if name.kind == "path"}, history),
-            *definitions.broken({name: each for name, each in mentioned.items() if name.kind != "path"}, history),
-        ):
-            doubt = doubt_about(self._documents[name.file], name) or broken.doubt
-            yield dataclasses.replace(broken, doubt=doubt, proven=broken.proven and not doubt)
+        return absent
 
     def _is_current(self, name: Name) -> bool:
         return not is_marked_as_past(self._documents[name.file], name.snippet)

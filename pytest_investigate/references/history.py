@@ -5,7 +5,7 @@ import os
 import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
@@ -238,10 +238,8 @@ class History:
         if not self._uncommitted:
             return []
         changes = [each for _, own in self._read(self._git.changes(*self._uncommitted, "-M", "--")) for each in own]
-        if self.tree.storage.is_index or all(each.status != "D" for each in changes):
-            return changes
         copies = defaultdict(list)
-        for path in self._git.fields("ls-files", "-z", "--others", "--exclude-standard", separator="\0"):
+        for path in self._untracked if any(each.status == "D" for each in changes) else ():
             copies[hash((self.tree.data(path, 10_000_000) or b"").replace(b"\r", b""))].append(path)
         for index, each in enumerate(changes):
             old = self._git.content(each.old_blob) if each.status == "D" else None
@@ -249,16 +247,20 @@ class History:
                 changes[index] = each._replace(status="R", path=same[0], similarity=100)
         return changes
 
+    @cached_property
+    def _untracked(self) -> list[str]:
+        is_disk = self._uncommitted and not self.tree.storage.is_index
+        return self._git.fields("ls-files", "-z", "--others", "--exclude-standard", separator="\0") if is_disk else []
+
     def _renames(self, commits: set[Commit]) -> Mapping[Commit, dict[str, Move]]:
         """Where each commit moved files and folders."""
         found: dict[Commit, dict[str, Move]] = defaultdict(dict)
         if UNCOMMITTED in commits:
             found[UNCOMMITTED] = _moves_in(UNCOMMITTED, self._uncommitted_changes)
         if ids := [commit.id for commit in commits if commit.id]:
-            failure = self.failure  # A rename that git cannot work out costs a suggestion, and no finding.
-            log = self._read(self._git.changes("log", "-M", "--no-walk", "--stdin", "--", stdin=ids))
-            found.update((commit, _moves_in(commit, changes)) for commit, changes in log if commit.id)
-            self.failure = failure
+            with suppress(GitError):  # A rename that git cannot work out costs a suggestion, and no finding.
+                log = self._git.changes("log", "-M", "--no-walk", "--stdin", "--", stdin=ids)
+                found.update((commit, _moves_in(commit, changes)) for commit, changes in log if commit.id)
         return found
 
     def first_mentions(self, names: Sequence[Name]) -> dict[Name, FirstMention]:
@@ -266,21 +268,25 @@ class History:
         if not names or not self.is_usable:
             return {}
         renamed = {each.path: each.old_path for each in self._uncommitted_changes if each.status == "R"}
+        edited = {*self._untracked, *(each.path for each in self._uncommitted_changes)}
         by_file = defaultdict(list)
         for name in names:
             by_file[name.file].append(name)
         waiting: dict[str, dict[Name, bytes]] = defaultdict(dict)
         for file, own in by_file.items():
             path = renamed.get(real := self.tree.real(file), real)
-            contexts = {name: _context(name, document(self.tree, file).lines) for name in own}
-            if committed := self._found_in(f"{self.head}:{path}", contexts):
-                waiting[path].update(committed)
+            lines = document(self.tree, file).lines
+            contexts = {name: _context(name, lines) for name in own}
+            if real in edited or not self.tree.has(real):
+                contexts = self._found_in(f"{self.head}:{path}", contexts)
+            if contexts:
+                waiting[path].update(contexts)
         found: dict[Name, FirstMention] = {}
         age = 0
         while waiting and (entry := next(self._document_log, None)):
             age += 1
             for change, contexts in [(each, waiting.pop(each.path)) for each in entry[1] if each.path in waiting]:
-                older = self._found_in(change.old_blob, contexts)
+                older = self._found_in(change.old_blob, contexts) if change.status != "A" else {}
                 mention = FirstMention(age, entry[0].id or "", change.path)
                 found.update((name, mention) for name in contexts if name not in older)
                 if older:

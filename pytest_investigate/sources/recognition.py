@@ -1,12 +1,13 @@
 """Telling our files from the rest of a repository."""
 
 import re
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from pathlib import Path
 
 from pytest_investigate.core.errors import FormatError
 from pytest_investigate.core.files import CLAIM_FILE_LIMIT, read_text
-from pytest_investigate.core.paths import CACHE_FOLDER, GENERATOR
+from pytest_investigate.core.paths import CACHE_FOLDER, GENERATOR, relative_name
+from pytest_investigate.core.text import decode
 from pytest_investigate.sources.base import ClaimFile
 from pytest_investigate.sources.documents import document_of
 from pytest_investigate.sources.investigations import notebook as investigations
@@ -67,22 +68,25 @@ def is_claim_file(path: Path, tree: Tree | None = None, *, named: bool = False) 
     if lock.exists() and lock.name != investigations.LOCK:
         return True
     try:
-        head = staged[path.name].encode("utf-8", "ignore") if staged else _head(path, CLAIM_FILE_LIMIT)
+        text = staged.get(path.name) or (tree and tree.text(relative_name(path, tree.root))) or _head(path)
     except OSError:
         return path.exists()
-    # Read leniently: a table in the wrong encoding is still a table, and the reader will say so.
-    text = head.replace(b"\0", b"").decode("utf-8", "ignore")
+    text = text.replace("\0", "")  # A table in the wrong encoding is still a table, and the reader will say so.
     return evidence.might_be_evidence(text) and evidence.parse(text, path.name).is_ours
 
 
 def is_generated(path: Path) -> bool:
     """Whether a file is a lock or a report of ours."""
-    return path.is_file() and bool(_SIGNATURE.search(_head(path, 600).decode("utf-8", "ignore")))
+    return path.is_file() and is_signed(_head(path, 600))
 
 
-def _head(path: Path, size: int) -> bytes:
+def is_signed(text: str) -> bool:
+    return bool(_SIGNATURE.search(text[:600]))
+
+
+def _head(path: Path, size: int = CLAIM_FILE_LIMIT) -> str:
     with path.open("rb") as stream:
-        return stream.read(min(path.stat().st_size, size))
+        return decode(stream.read(size))
 
 
 def _staged(path: Path, tree: Tree | None) -> dict[str, str]:
@@ -104,9 +108,9 @@ def may_hold_verdicts(path: str) -> bool:
     return path.lower().endswith((*evidence.SUFFIXES, *_REPORT_SUFFIXES))
 
 
-def verdict_filter(root: Path, listed: Callable[[], Iterable[str]]) -> VerdictFilter:
+def verdict_filter(tree: Callable[[], Tree]) -> VerdictFilter:
     """Hides our own verdicts, and those of the documents that claims were imported from."""
-    originals = Originals(root, listed)
+    originals = Originals(tree)
     return VerdictFilter(
         lambda path: may_hold_verdicts(path) or path in originals.claims,
         lambda path, text: without_verdicts(path, originals.without_verdicts(path, text)),
@@ -116,7 +120,7 @@ def verdict_filter(root: Path, listed: Callable[[], Iterable[str]]) -> VerdictFi
 def without_verdicts(path: str, text: str) -> str | None:
     """What a verifier may see of a file: None for nothing, else the text with verdict lines blanked."""
     name = path.rpartition("/")[2]
-    if CACHE_FOLDER in path.split("/") or _SIGNATURE.search(text[:600]):
+    if CACHE_FOLDER in path.split("/") or is_signed(text):
         return None
     if name in investigations.NAMES and any(f'"{key}"' in text for key in investigations.TELLING_KEYS):
         return None

@@ -179,7 +179,13 @@ class Git:
             request.seek(0)
             command = self.command("--no-literal-pathspecs", *arguments)
             with subprocess.Popen(
-                command, cwd=self.folder, env=self.environ, stdin=request, stdout=subprocess.PIPE, stderr=stderr
+                command,
+                bufsize=1 << 16,
+                cwd=self.folder,
+                env=self.environ,
+                stdin=request,
+                stdout=subprocess.PIPE,
+                stderr=stderr,
             ) as process:
                 assert process.stdout
                 try:

@@ -62,8 +62,7 @@ class Disk(Storage):
     def __init__(self, git: Git) -> None:
         self._git = git
         self._root = git.folder
-        #: Where each folder really lies.
-        self._folders = {"": ""}
+        self._real = {"": "."}
 
     @cached_property
     def _entries(self) -> dict[str, str]:
@@ -118,12 +117,11 @@ class Disk(Storage):
         return open(f"{self._root}/{path}", "rb")
 
     def real(self, path: str) -> str:
-        folder, _, name = path.rpartition("/")
-        if name in ("", ".", "..") or os.path.islink(f"{self._root}/{path}"):
-            return self._resolved(path)
-        if folder not in self._folders:
-            self._folders[folder] = f"{self.real(folder)}/".removeprefix("./")
-        return self._folders[folder] + name
+        if path not in self._real:
+            folder, _, name = path.rpartition("/")
+            is_plain = name not in ("", ".", "..") and not os.path.islink(f"{self._root}/{path}")
+            self._real[path] = f"{self.real(folder)}/{name}".removeprefix("./") if is_plain else self._resolved(path)
+        return self._real[path]
 
     def is_executable(self, path: str) -> bool:
         if os.name == "nt" or path in self._sparse:

@@ -163,7 +163,7 @@ class Tree:
             return None
         try:
             with self.storage.open(path) as stream:
-                return stream.read(limit)
+                return _read(stream, limit)
         except OSError:
             return None
 
@@ -321,7 +321,7 @@ class Tree:
             return other
         try:
             with self.storage.open(path) as stream:
-                data = stream.read(TEXT_LIMIT + 1)
+                data = _read(stream, TEXT_LIMIT + 1)
                 if len(data) > TEXT_LIMIT or "\0" in (text := decode(data)):
                     notice = _opaque(path, data, stream)
                     return other if other and other.text == notice.text else notice
@@ -335,6 +335,13 @@ class Tree:
         if shown is None:
             return None
         return other if other and other.text == shown else Source(path, shown)
+
+
+def _read(stream: IO[bytes], limit: int) -> bytes:
+    """``read`` first allocates all that it is asked for, which takes longer than reading a usual file."""
+    size = stream.seek(0, os.SEEK_END)
+    stream.seek(0)
+    return stream.read(min(size, limit))
 
 
 def _grouped(paths: Iterable[str], key: Callable[[str], str]) -> dict[str, list[str]]:

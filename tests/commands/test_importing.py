@@ -194,7 +194,7 @@ def test_the_old_verdicts_are_hidden_and_the_rest_of_the_document_is_not(site):
     site.write({"docs/audit.md": f"Fees are rounded.\n\n{claims}\nSo it is ruled out.\n\n{summary}\n{rest}"})
     site.write({"docs/other.md": summary})
     site.command("import", "docs/audit.md", "--out=evidence/facts.md", "--claim-column=Was")
-    tree = Tree(site.path, verdict_filter(site.path, lambda: tree.listed), os.environ)
+    tree = Tree(site.path, verdict_filter(lambda: tree), os.environ)
     assert tree.source("docs/audit.md").text == "Fees are rounded." + "\n" * 12 + rest
     assert tree.source("docs/other.md").text == summary
     assert "widerlegt" not in tree.source("evidence/facts.md").text

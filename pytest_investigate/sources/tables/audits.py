@@ -3,19 +3,18 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 from pytest_investigate.core.claim import Level
 from pytest_investigate.core.errors import FormatError
-from pytest_investigate.core.files import BOM, read_text
 from pytest_investigate.core.text import bare, split_lines
 from pytest_investigate.documents.citations import find_places
 from pytest_investigate.documents.inline import unescape_prose
 from pytest_investigate.documents.tables import Row, lay_out
 from pytest_investigate.sources.tables import evidence, front_matter
+from pytest_investigate.tree.tree import Tree
 
 _FALSE = (
     r"ruled out|refuted|falsified|disproved|disproven|debunked|contradicted|false|untrue|not true|wrong|incorrect"
@@ -227,22 +226,21 @@ def looks_like_claims(columns: Sequence[Column]) -> bool:
 
 
 class Originals:
-    """``listed`` gives the files below ``root``."""
+    """The documents that claims were imported from. ``tree`` gives the tree, which is made with this in it."""
 
-    def __init__(self, root: Path, listed: Callable[[], Iterable[str]]) -> None:
-        self._root = root
-        self._listed = listed
+    def __init__(self, tree: Callable[[], Tree]) -> None:
+        self._tree = tree
 
     @cached_property
     def claims(self) -> Mapping[str, set[str]]:
         """The claims that were taken from each document, by its path."""
         claims: dict[str, set[str]] = defaultdict(set)
-        for path in self._listed():
-            if not path.lower().endswith(evidence.SUFFIXES) or not _has_front_matter(self._root / path):
+        tree = self._tree()
+        for path in tree.listed:
+            if not path.lower().endswith(evidence.SUFFIXES) or "imported_from" not in (text := tree.text(path)):
                 continue
             try:
-                text = read_text(self._root / path)
-                matter = front_matter.read(split_lines(text), path) if "imported_from" in text else None
+                matter = front_matter.read(split_lines(text), path)
             except FormatError:  # The file's own item reports it.
                 continue
             if matter and matter.imported_from:
@@ -263,11 +261,3 @@ class Originals:
             if was_imported or claim_columns(found) or verdict_columns(found):
                 hidden.update(run)
         return "".join("\n" if index in hidden else line for index, line in enumerate(lines))
-
-
-def _has_front_matter(path: Path) -> bool:
-    try:
-        with path.open("rb") as stream:
-            return stream.read(6).removeprefix(BOM.encode()).startswith(b"---")
-    except OSError:
-        return False
