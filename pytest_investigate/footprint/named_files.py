@@ -15,6 +15,8 @@ from pytest_investigate.tree.tree import Tree
 
 #: A string, or the part of one before or after what is filled in. It is found in text and in tokens alike.
 _PATH = re.compile(r"""["'`}](?:(?<!})|(?=\0?\)?\0?/))(?:\0\)\0|\0)?([\w./*-]++)(?=["'`\0{$%]|\Z)""")
+#: All that is known of a computed name, as in ``f"{name}.json"`` and ``name + ".json"``.
+_ENDING = re.compile(r"""(?:["'`}]|%s)(?:\0\)\0)?(\.[a-z]\w{1,7})(?=["'`\0]|\Z)""")
 _EMBED = re.compile(r"//go:embed ([^\n\0]+)")
 #: Code that names one of these talks about it, and does not run on it.
 _MANUAL = re.compile(r"[A-Z_-]+\.|docs?/")
@@ -27,10 +29,12 @@ def listed_files(tree: Tree, source: Source, written: Iterable[str]) -> Iterator
 
 
 def named_files(tree: Tree, source: Source, *code: str) -> list[Source]:
-    """Those whose path, name or folder is a string in some text or tokens, and those that Go embeds."""
+    """Those whose path, name, folder or ending is a string in some text or tokens, and those that Go embeds."""
     text, home = "\0".join(code), posixpath.dirname(source.path)
     paths = {path for each in set(_PATH.findall(text)) for path in _meant(tree, source, home, each)}
     paths = {path for path in paths if not (is_document(path) and _MANUAL.match(path))}
+    for ending in set(_ENDING.findall(text)):
+        paths.update(path for path in _data(source, tree.once(_ending_in, ending)) if not is_document(path))
     for line in _EMBED.findall(text):
         for pattern in re.findall(r'(?:all:)?(?:["`](?:all:)?([^"`]+)["`]|(\S+))', line):
             paths.update(tree.once(_matching, join(home, "".join(pattern))))
@@ -68,6 +72,10 @@ def _matching(tree: Tree, pattern: str) -> list[str]:
     start = re.split(r"[*?[]", pattern)[0]
     paths = tree.listed[bisect_left(tree.listed, start) : bisect_left(tree.listed, start + chr(sys.maxunicode))]
     return [path for path in paths if fnmatchcase(f"{path}/", f"{pattern}/*")]
+
+
+def _ending_in(tree: Tree, ending: str) -> list[str]:
+    return [path for path in tree.listed if path.endswith(ending)]
 
 
 def _folder_names(tree: Tree) -> set[str]:

@@ -1,5 +1,6 @@
 """All that some code reaches by name, at any depth, as one hash."""
 
+import re
 import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -22,7 +23,7 @@ from pytest_investigate.footprint.moves import meaning_of_path
 from pytest_investigate.footprint.named_files import named_files
 from pytest_investigate.footprint.pins import Pin
 from pytest_investigate.syntax.declarations import Declaration, declarations_in, uses_of
-from pytest_investigate.syntax.hashing import hashes
+from pytest_investigate.syntax.hashing import hashes, scan
 from pytest_investigate.syntax.languages import JVM, language_of, suffix_of
 from pytest_investigate.syntax.outline import Unit
 from pytest_investigate.syntax.source import Source
@@ -34,6 +35,12 @@ from pytest_investigate.tree.tree import Tree
 LARGE, MOST_FOLLOWED = 2_000_000, 400
 #: What JavaScript may import without its suffix, or finds its modules by.
 _JS_DATA = (".json", ".jsonc", ".babelrc")
+#: In tokens: ``, size=size``, which says something about that variable alone, and a module with a computed name.
+_PASSED_ON = re.compile(r",\0\(keyword_argument\0(\w+)\0=\0\1\0\)\0")
+_ANY_MODULE = re.compile(
+    r"\0(?:import_module|__import__|import_string|(?<!\.\0)(?:require|import\0\)|eval|exec))\0\(argument\w*\0\(\0"
+    r'(?!"[^\0]*\0[,)]\0)'
+)
 #: Held by whoever follows names. Claims begin together, and each would otherwise work out the same things.
 FOLLOWING = threading.Lock()
 #: Each definition, file and pin that some code reaches, with its hash, by its name.
@@ -41,7 +48,7 @@ Reached = dict[str, tuple[str, Target]]
 
 
 class TooFar(Exception):
-    pass
+    """The code reaches too much to follow, or loads a module whose name it computes, which may be any."""
 
 
 def _with_members(source: Source, unit: Unit, extent: Extent) -> list[Definition]:
@@ -109,7 +116,7 @@ class Graph:
         self._too_far: set[Target] = set()
 
     def of_code(self, code: Code, source: Source, *, limited: bool = False) -> str:
-        """What it reaches where it is today. Raises TooFar if it is ``limited``."""
+        """What it reaches where it is today. Raises TooFar, for its size only if it is ``limited``."""
         assert source.outline
         unit = source.outline.by_name[code.name]
         if code.extent != "part":
@@ -119,6 +126,8 @@ class Graph:
 
     def _of_units(self, units: Sequence[Definition], limited: bool) -> str:
         """Their own code is left out."""
+        if any(map(_may_load_anything, units)):
+            raise TooFar
         self._visit([each for unit in units for each in self._edges(unit)], limited)
         return self._joined(units, own=False)
 
@@ -148,6 +157,8 @@ class Graph:
                 ]
                 found += [each for each in code if each[1].is_class or part.takes_its_value_from(chain[-1])]
                 found += [each for each in (*code, *resolver.likely(targets)) if each[1].is_statement]
+        beside = own.parent.members if own.parent and own.is_member and own.is_statement else []
+        found += [(source, each) for each in beside if set(own.binds) & {*each.quoted_by_decorators}]  # Its validators.
         found = [each for each in found if each[1] not in (own, own.parent)]
         return list(dict.fromkeys(found))
 
@@ -163,7 +174,7 @@ class Graph:
         by_unit = defaultdict(list)
         for use in sorted(found, key=lambda each: each.lines):
             if not use.holds(declaration):
-                by_unit[use.unit.name].append(digest(*use.tokens))
+                by_unit[use.unit.name].append(digest(_PASSED_ON.sub("", "\0".join(use.tokens))))
         return {name: hashed if name == declaration.unit.name else sorted(hashed) for name, hashed in by_unit.items()}
 
     def _passed_to(self, source: Source, helper: Unit, names: set[str]) -> list[tuple[Source, str, Lines]]:
@@ -227,7 +238,8 @@ class Graph:
                         bounds.pop()
                     continue
                 found.update(each for each in self._edges(node) if is_definition(each) and each not in self._done)
-                if limited and (len(found) > MOST_FOLLOWED or not self._too_far.isdisjoint(self._edges(node))):
+                is_too_far = limited and (len(found) > MOST_FOLLOWED or not self._too_far.isdisjoint(self._edges(node)))
+                if is_too_far or _may_load_anything(node):
                     self._too_far.update(open_nodes, [node])
                     raise TooFar
                 positions[node] = len(open_nodes)
@@ -245,6 +257,12 @@ class Graph:
         lines = [self._hash(each) + self._line(each) if own else self._line(each) for each in nodes]
         beyond = {self._done[edge] for each in nodes for edge in self._edges(each) if edge in self._done}
         return digest(*sorted(lines), *sorted(beyond))
+
+
+def _may_load_anything(target: Target) -> bool:
+    if not (is_definition(target) and (outline := target[0].outline)):
+        return False
+    return any(map(_ANY_MODULE.search, scan(outline, target[1]).text))
 
 
 def _name_of(target: Target) -> str:

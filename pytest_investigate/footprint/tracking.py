@@ -27,7 +27,7 @@ from pytest_investigate.footprint.definitions import Target, is_definition
 from pytest_investigate.footprint.earlier import EarlierText
 from pytest_investigate.footprint.locating import Location, Locator, name_of
 from pytest_investigate.footprint.pins import Pin
-from pytest_investigate.footprint.reach import FOLLOWING, Graph, Reached, files_digest, files_of, wide_digest
+from pytest_investigate.footprint.reach import FOLLOWING, Graph, Reached, TooFar, files_digest, files_of, wide_digest
 from pytest_investigate.syntax.hashing import hashes
 from pytest_investigate.syntax.source import Source
 from pytest_investigate.tree.places import Excerpt
@@ -89,7 +89,9 @@ class Tracker:
         if not (code.reach and source and source.outline and code.name in source.outline.by_name):
             return code.reach
         if not code.wide:
-            return self._tree.once(Graph).of_code(code, source)
+            with suppress(TooFar):
+                return self._tree.once(Graph).of_code(code, source)
+            return self._tree.once(files_digest, source.outline.family)
         if self._tree.once(_changed_files, source.outline.family, code.files, is_test(code.path)) == []:
             return code.reach
         return self._tree.once(wide_digest, source.outline.family, is_test(code.path))
@@ -105,7 +107,9 @@ class Tracker:
         if code.wide:
             paths = self._tree.once(_changed_files, self._family(code), code.files, is_test(code.path))
             changed = _listed(paths) if paths else "one of them"
-            return f"{name_of(code)} reaches so much that it rests on every file in its language, and {changed} changed"
+            return (
+                f"{name_of(code)} may reach so much that it rests on every file in its language, and {changed} changed"
+            )
         if code.extent == "part":
             return f"{name_of(code)} is used by other lines, or a value that it names changed"
         explanation = self._reached_changes(code) if explain else ""

@@ -126,6 +126,28 @@ def test_an_option_that_commands_share_is_used_only_by_those(stale_after, old, s
     assert bool(stale_after({"a.py": text}, ["a.py:2"], {"a.py": text.replace(old, "3")}, declared=True)) is stale
 
 
+@pytest.mark.parametrize(
+    ("call", "stale"),
+    [("go(n, base=8, size=size)", False), ("go(n, base=16)", True), ("go(n, base=base)", True), ("go(base=8)", True)],
+)
+def test_another_variable_may_be_passed_on_beside_it(stale_after, call, stale):
+    text = "@option('--n')\ndef run(n, size, base): {}\n".format
+    before, after = {"a.py": text("go(n, base=8)")}, {"a.py": text(call)}
+    assert bool(stale_after(before, ["a.py:1"], after, declared=True)) is stale
+
+
+def test_to_stop_passing_it_on_is_a_change(stale_after):
+    text = "@option('--n')\ndef run(n, size): go(size, n=n)\n"
+    assert stale_after({"a.py": text}, ["a.py:1"], {"a.py": text.replace(", n=n", "")}, declared=True)
+
+
+@pytest.mark.parametrize(("old", "stale"), [("1", True), ("2", False)])
+def test_a_field_rests_on_its_validators(stale_after, old, stale):
+    validator = "    @field_validator('{0}')\n    def _{0}(cls, v): return v or {1}\n".format
+    text = "class A:\n    n: int = 0\n    m: int = 0\n" + validator("n", 1) + validator("m", 2)
+    assert bool(stale_after({"a.py": text}, ["a.py:2"], {"a.py": text.replace(old, "3")}, declared=True)) is stale
+
+
 def test_it_follows_its_file(stale_after):
     moved = {name.replace("cli", "main"): text for name, text in FILES.items()}
     assert not stale_after(FILES, ["cli.py:10"], moved, declared=True)

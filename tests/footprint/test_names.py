@@ -472,6 +472,14 @@ INDIRECT = {
         "a.go": "package p\nfunc f(c C) { return c.N }\ntype C struct{ N int }\n",
         "b.go": "package p\nfunc New() C { return C{N: 3} }\n",
     },
+    "a module with a computed name": {"a.py": "\ndef f(n): return import_module(f'p.{n}')\n", "p/b.py": "N = 3\n"},
+    "a callee's module with a computed name": {
+        "a.js": "\nconst f = (n) => load(n);\nconst load = (n) => import(n);\n",
+        "b.js": "export const N = 3;\n",
+    },
+    "a file with a computed name": {"a.py": "\ndef f(n): return open(f'{n}.json')\n", "d/x.json": "3"},
+    "a file with a computed name and an ending": {"a.js": "\nconst f = (n) => read(n + '.csv');\n", "x.csv": "3"},
+    "a file with a computed name in a template": {"a.js": "\nconst f = (n) => read(`${n}.csv`);\n", "x.csv": "3"},
     "a trait's method": {
         "a.rs": '\nfn f() { println!("{}", T) }\nstruct T;\n',
         "b.rs": "impl Display for T { fn fmt(&self) { 3 } }\n",
@@ -481,6 +489,9 @@ STALE |= {case: (files, ([*files][-1], "3", "4")) for case, files in INDIRECT.it
 KEPT = {
     "a word that is a folder of code": ({"a.py": "\nX = 'p'\n", "p/b.py": "", "p/c.csv": "3"}, ("p/c.csv", "3", "4")),
     "the manual": ({"a.py": "\nX = 'README.md'\n", "README.md": "3"}, ("README.md", "3", "4")),
+    "a module with a fixed name": ({"a.py": "\nX = import_module('os')\n", "b.py": "N = 3\n"}, ("b.py", "3", "4")),
+    "a method that is called eval": ({"a.py": "\nX = model.eval(x)\n", "b.py": "N = 3\n"}, ("b.py", "3", "4")),
+    "a file with another ending": ({"a.py": "\nX = open(f'{n}.json')\n", "x.csv": "3"}, ("x.csv", "3", "4")),
     "another route": (
         {"a.py": "@app.get('/')\ndef f(): pass\napp = A()\n@app.get('/g')\ndef g(): 3\n"},
         ("a.py", "3", "4"),
@@ -522,6 +533,10 @@ def test_the_verdict_is_stale(stale_after, case):
 @pytest.mark.parametrize("case", KEPT)
 def test_the_verdict_is_kept(stale_after, case):
     assert not goes_stale(stale_after, *KEPT[case])
+
+
+def test_a_callee_that_begins_to_load_modules_by_name_is_stale(stale_after):
+    assert goes_stale(stale_after, DEEP, ("c.py", "return 3", "return import_module(name)"))
 
 
 def test_a_callee_that_moves_and_is_imported_back_is_the_same(stale_after):
