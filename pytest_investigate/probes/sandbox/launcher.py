@@ -5,7 +5,6 @@ folder as a package of its own, to start quickly, which is why the imports here 
 """
 
 import ctypes
-import ctypes.util
 import errno
 import json
 import os
@@ -14,6 +13,7 @@ import socket
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from .supervisor import METADATA_CALLS, SIGNAL_CALLS, TIOCGPTPEER, Delegate, adopt_orphans, end_with_parent, supervise
@@ -195,8 +195,9 @@ def main(policy_file: str, *command: str) -> NoReturn:
     with open(policy_file, "rb") as stream:
         policy = json.load(stream)
     sys.path += policy["libraries"]
-    # Both libraries would start a program to find the C library, which is loaded already.
-    ctypes.util.find_library = lambda name: None
+    # Both libraries would import much, and start a program, to find the C library, which is loaded already.
+    stand_in: Any = SimpleNamespace(find_library=lambda name: None)
+    sys.modules["ctypes.util"] = vars(ctypes)["util"] = stand_in
     try:
         from seccompy.notify import Listener
 

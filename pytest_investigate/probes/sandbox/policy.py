@@ -127,7 +127,7 @@ def _toolchain(tree: Tree, python: Interpreter, top: Path) -> list[Path]:
         *(home / name for name in _IN_HOME),
         *(folder / "node_modules" for folder in (root, *root.parents)),
         *(part for folder in commands for part in _with_libraries(folder)),
-        *(part for folder in commands for part in _linked_programs(folder)),
+        *(part for folder in _real(commands) for part in _linked_programs(folder)),
     ]
     # No accident of PATH or sys.path may open the home folder, or everything around the project.
     inner = (home / ".local/share", root)
@@ -145,7 +145,7 @@ def _with_libraries(programs: Path) -> list[Path]:
 def _linked_programs(folder: Path) -> Iterator[Path]:
     """What the links in a folder of PATH need in order to run, as pipx, uv and npm make them."""
     try:
-        links = [entry.path for entry in os.scandir(folder) if entry.is_symlink()]
+        links = [entry.path for entry in os.scandir(folder) if entry.is_symlink() and "/" in os.readlink(entry)]
     except OSError:
         return
     for program in map(os.path.realpath, links):

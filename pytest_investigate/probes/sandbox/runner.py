@@ -125,15 +125,14 @@ class Sandbox:
         timeout = self._settings.timeout
         kept = {stream: bytearray() for stream in (process.stdout, process.stderr) if stream}
         readers = [threading.Thread(target=_drain, args=each, daemon=True) for each in kept.items()]
-        for reader in readers:
-            reader.start()
+        waiter = threading.Thread(target=process.wait, daemon=True)  # With a timeout, `wait` polls every 50 ms.
+        for thread in (*readers, waiter):
+            thread.start()
         try:
-            process.wait(0 if self._closed else timeout)
-        except subprocess.TimeoutExpired:
-            raise Fault(
-                f"{job.name} timed out after {timeout:g} s; "
-                "raise `probes.timeout` in investigate.yaml if it needs longer"
-            ) from None
+            waiter.join(0 if self._closed else timeout)
+            if waiter.is_alive():
+                remedy = "raise `probes.timeout` in investigate.yaml if it needs longer"
+                raise Fault(f"{job.name} timed out after {timeout:g} s; {remedy}")
         finally:
             self._stop(process)
             for reader in readers:
