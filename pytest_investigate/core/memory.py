@@ -17,16 +17,3 @@ def fewer_collections(*, at_exit: bool = False) -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*before)
-
-
-@contextmanager
-def frozen() -> Iterator[None]:
-    """Meanwhile, no collection walks what exists already. A program that freezes objects itself is left alone."""
-    if gc.get_freeze_count():
-        yield
-        return
-    gc.freeze()
-    try:
-        yield
-    finally:
-        gc.unfreeze()

@@ -1,9 +1,9 @@
 """A run under pytest, from its flags to its end, at which every item that was asked for has a result."""
 
+import gc
 import os
 import shutil
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
-from contextlib import ExitStack
 from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
@@ -13,7 +13,7 @@ import pytest
 
 from pytest_investigate.core.errors import UsageError
 from pytest_investigate.core.flags import PYTEST
-from pytest_investigate.core.memory import fewer_collections, frozen
+from pytest_investigate.core.memory import fewer_collections
 from pytest_investigate.core.options import options_of
 from pytest_investigate.core.result import ItemResult, Obstacle, RunReport
 from pytest_investigate.core.text import printable, shorten
@@ -70,8 +70,10 @@ class Accounting:
         self._expected: dict[str, Item] = {}
         self._report: RunReport | None = None
         self._interrupted = False
-        self._until_the_end = ExitStack()
-        config.add_cleanup(self._until_the_end.close)
+        #: Whether pytest ends with full collections, to hear from what its tests left behind.
+        self._collects = config.pluginmanager.has_plugin("unraisableexception")
+        if self._collects:
+            config.add_cleanup(gc.unfreeze)  # Cleanups run last first, so this one comes after those.
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionstart(self) -> None:
@@ -88,8 +90,8 @@ class Accounting:
             return (yield)
         with fewer_collections(at_exit=True):
             result = yield
-        # pytest ends with two full collections, to hear from what tests left behind, and there was no test.
-        self._until_the_end.enter_context(frozen())
+        if self._collects:
+            gc.freeze()
         return result
 
     @pytest.hookimpl(optionalhook=True)
