@@ -15,6 +15,7 @@ from support.site import Site
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=300)
 settings.load_profile("seeded")
+UNUSED = ("unraisableexception", "threadexception", "unittest", "doctest", "pastebin", "legacypath", "faulthandler")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -23,7 +24,7 @@ def _imported_once():
     for module in pkgutil.walk_packages(pytest_investigate.__path__, "pytest_investigate."):
         if not module.name.endswith("__main__"):
             import_module(module.name)
-    for name in ("filelock", "genai_prices", "httpcore2", "jinja2"):
+    for name in ("filelock", "genai_prices", "genai_prices.data", "httpcore2", "jinja2", "tabulate"):
         if find_spec(name):
             import_module(name)
     gc.freeze()  # Each inner run ends by collecting garbage, which would walk all of that every time.
@@ -49,7 +50,9 @@ def _no_real_providers(monkeypatch):
 
 @pytest.fixture
 def site(pytester, tmp_path, monkeypatch):
-    monkeypatch.setenv("PYTEST_ADDOPTS", "-p no:hypothesispytest -p no:unraisableexception")  # Both are slow.
+    # Looking for plugins, and those that no site needs, would take half of each inner run.
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    monkeypatch.setenv("PYTEST_ADDOPTS", " ".join(["-p pytest_investigate.plugin", *map("-p no:{}".format, UNUSED)]))
     return Site(pytester, tmp_path)
 
 
@@ -88,4 +91,4 @@ def run(request, site):
     """Each front end in turn. Flags are spelled as for `investigate check`."""
     if request.param == "check":
         return site.check
-    return lambda *arguments: site.run("-m", "claim", *arguments)
+    return lambda *arguments: site.pytest("-m", "claim", *arguments)

@@ -19,7 +19,7 @@ def test_every_claim_ends_in_an_attributed_verdict_or_a_clean_fault(site, api):
         row(1, "RATE is 0.03.", "rates.py:1"),
         probe_row(2, "grep -c def shop.py", "2", "shop.py defines five functions."),
     )
-    ran = site.run("--update")
+    ran = site.pytest("--update")
     assert ran.report["usage"]["output_tokens"] > 0, "the server never answered"
     lock = site.files().get("facts.lock.json", b"").decode()
     for claim in ran.report["claims"]:

@@ -109,7 +109,7 @@ def test_a_claim_is_judged_with_our_tools_alone(site, seat, model):
     ]
     site.settings(verifier="a", seats={"a": seat})
     site.evidence(row(1, f"The fee is 3%, says @{outside} too."))
-    ran = site.run("--update")
+    ran = site.pytest("--update")
     assert ran.claim["outcome"] == "passed", ran.claim
     assert ran.claim["model"] == {"claude-code": "mock-sonnet", "codex": "gpt-6.2-sol"}[seat["api"]]
     assert ran.report["usage"]["input_tokens"] == 300

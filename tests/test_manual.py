@@ -21,6 +21,7 @@ INSTALL = "python3 -m venv .venv && . .venv/bin/activate && pip install -q . && 
 def follow(page, folder):
     """Runs the page's commands, and returns their exit codes. In what they are said to print, `...` is any lines."""
     environ = {**os.environ, "PATH": os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])}
+    del environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"], environ["PYTEST_ADDOPTS"]
     blocks = re.findall(r"(?s)```console\n(.*?)```", (ROOT / page).read_text("utf-8"))
     codes = []
     for step in re.split(r"(?m)^\$ ", "".join(blocks))[1:]:

@@ -21,7 +21,7 @@ def answer(request):
 
 def published(site):
     site.evidence(row(1), row(2, citation="shop.py:9"))
-    site.run("--update")
+    site.pytest("--update")
 
 
 def every_verdict(site):
@@ -76,7 +76,7 @@ def test_both_front_ends_agree(site, server, scene, flags, fails):
     scene(site)
     before = site.files()
     site.restore(before)
-    under_pytest = site.run("-m", "claim", "--run-id=r", "--report=report.md", *flags)
+    under_pytest = site.pytest("-m", "claim", "--run-id=r", "--report=report.md", *flags)
     written = site.undated_files()
     site.restore(before)
     checked = site.check("--run-id=r", "--report=report.md", *flags)
@@ -93,18 +93,16 @@ def test_it_reads_nothing_of_the_projects_tests(site):
     assert site.check().code == 0
 
 
-def test_it_imports_no_sdk_and_no_pytest_when_every_verdict_is_stored(site, server, monkeypatch):
+def test_it_imports_no_sdk_and_no_pytest_when_every_verdict_is_stored(site, server):
     published(site)
-    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     script = "import sys; from pytest_investigate import cli; cli.main(['check']); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120).stdout.split()
     assert "pytest_investigate.engine" in modules
     assert {"anthropic", "openai", "pytest"}.isdisjoint(modules)
 
 
-def test_references_alone_import_nothing_that_judges_claims(site, monkeypatch):
+def test_references_alone_import_nothing_that_judges_claims(site):
     site.write({"README.md": "See [the shop](shop.py).\n"})
-    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     script = "import sys; from pytest_investigate import cli; cli.main(['check']); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120).stdout.split()
     assert "pytest_investigate.references" in modules
@@ -139,7 +137,7 @@ def test_bad_usage(site, arguments, message):
 def test_a_stale_verdict_of_a_conftests_hook_is_left_to_pytest(site, server, flags):
     site.evidence()
     site.hook()
-    site.run("--update")
+    site.pytest("--update")
     site.edit("rates.py", "0.03", "0.04")
     ran = site.check(*flags)
     assert ran.claim["stale"]

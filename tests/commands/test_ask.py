@@ -219,7 +219,8 @@ def test_a_fallback_onto_the_verifiers_vendor_is_attributed_and_warned_of(site, 
     assert "Investigator: b/stand-in (fallback from seat a; switched from mock)." in site.read("evidence/fee.md")
 
 
-def test_hooks_come_from_entry_points_and_not_from_conftests(site, seats):
+def test_hooks_come_from_entry_points_and_not_from_conftests(site, seats, monkeypatch):
+    monkeypatch.delenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD")
     site.hook("raise AssertionError")
     hook = "from pytest_investigate import *\ndef pytest_investigate_verify(claim):\n"
     hook += "    return Finding('CONFIRMED', provider='plug', model='m')\n"

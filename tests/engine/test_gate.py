@@ -18,7 +18,7 @@ VERDICTS = ["CONFIRMED", "CONFIRMED in part", "REFUTED", "UNVERIFIABLE", None]
 def test_the_outcome_table(site, arguments, expected):
     site.evidence(*map(row, range(1, 6)), row(6, citation="gone.py:1"))
     site.hook(verdicts=dict(enumerate(VERDICTS, 1)))
-    ran = site.run(*arguments)
+    ran = site.pytest(*arguments)
     assert ran.column("outcome") == expected.split()
     for outcome in set(expected.split()):
         assert f"{expected.split().count(outcome)} {outcome}" in ran.out.strip().split("\n")[-1]

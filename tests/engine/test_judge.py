@@ -24,7 +24,7 @@ def test_the_built_in_checks(site):
         probe_row(10, "no-such-command", "x"),
         row(11, citation=f"`{QUOTE}` → [output](gone.txt)", level="runtime-tested"),
     )
-    ran = site.run("-m", "claim")
+    ran = site.pytest("-m", "claim")
     assert list(zip(ran.column("verdict"), ran.column("outcome"), strict=True)) == [
         ("CONFIRMED", "passed"),
         ("REFUTED", "failed"),

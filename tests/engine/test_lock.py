@@ -143,9 +143,9 @@ def test_a_corrupt_cache_entry_is_a_miss(site):
 def test_deselected_claims_keep_their_entries_and_deleted_ones_lose_them(site):
     site.evidence(row(1), row(2), row(3))
     site.hook()
-    site.run("--update")
+    site.pytest("--update")
     site.edit("facts.md", row(3, verified="CONFIRMED", note="why"), "")
-    site.run("--update", "-k", "claim-1")
+    site.pytest("--update", "-k", "claim-1")
     assert list(read_lock(site.path / "facts.lock.json").verdicts) == ["1", "2"]
     assert "Tally: confirmed=2;" in site.read("facts.md")
 

@@ -136,9 +136,9 @@ def test_the_summary_of_the_first_release_is_current_whichever_run_it_names(site
 def test_a_verdict_that_is_typed_during_the_run_is_not_overwritten(site):
     site.evidence(row(1), row(2))
     site.hook()
-    site.run("--update")
+    site.pytest("--update")
     site.hook('(HERE / "facts.md").write_text((HERE / "facts.md").read_text().replace("CONFIRMED |", "REFUTED |"))')
-    assert "edited during the run" in site.run("--update", "--refresh", "-k", "claim-1").out
+    assert "edited during the run" in site.pytest("--update", "--refresh", "-k", "claim-1").out
     assert site.read("facts.md").count("| REFUTED |") == 2
 
 
@@ -146,11 +146,11 @@ def test_what_another_update_published_during_the_run_is_kept(site):
     site.evidence(row(1), row(2))
     site.hook()
     before = site.files()
-    site.run("--update", "-k", "claim-2")
+    site.pytest("--update", "-k", "claim-2")
     other = {name: site.read(name) for name in ("facts.md", "facts.lock.json")}
     site.restore(before)
     site.hook(f"for name, text in {other!r}.items():\n    (HERE / name).write_text(text)")
-    assert site.run("--update", "-k", "claim-1").code == 0
+    assert site.pytest("--update", "-k", "claim-1").code == 0
     assert "Tally: confirmed=2;" in site.read("facts.md")
 
 

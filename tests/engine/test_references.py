@@ -103,7 +103,7 @@ def test_our_own_report_is_no_document(site):
 
 
 def test_workers_report_them_too(site, renamed):
-    assert len(site.run("--references", "-n2", subprocess=True).report["references"]) == 1
+    assert len(site.pytest("--references", "-n2", subprocess=True).report["references"]) == 1
 
 
 def test_a_team_that_has_chosen_its_documents_is_not_invited_again(site, renamed):

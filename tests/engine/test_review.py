@@ -248,7 +248,7 @@ def test_a_documents_statements_can_be_waived(site, branch):
 
 def test_workers_review_once(site, branch):
     site.edit("rates.py", "0.03", "0.05")
-    assert site.run("--review", "-n2", subprocess=True).code == 1
+    assert site.pytest("--review", "-n2", subprocess=True).code == 1
     assert len(conversations(branch)) == 1
 
 

@@ -290,7 +290,7 @@ def test_a_damaged_lock_is_named_where_it_lies(site, reader):
 
 
 def test_workers_read_each_passage_once_and_the_controller_writes_the_same_lock(site, reader):
-    site.run("--update", "--run-id=one", "-n2", subprocess=True)
+    site.pytest("--update", "--run-id=one", "-n2", subprocess=True)
     assert len(read_by(reader)) == 3
     forget(site)
     assert site.check("--offline", "--locked", "--strict").code == 0
@@ -507,7 +507,7 @@ def test_branches_that_edit_neighbouring_passages_merge(site, reader):
 
 def test_the_passages_of_a_section_that_a_conftest_skips_are_not_checked(site, reader):
     site.write({"conftest.py": "import pytest\ndef pytest_runtest_setup(): pytest.skip('not today')\n"})
-    ran = site.run("--strict")
+    ran = site.pytest("--strict")
     assert ran.code == 1
     assert ran.column("verdict") == ["NOT CHECKED"] * 3
     assert "not today" in ran.report["claims"][0]["note"]

@@ -166,9 +166,9 @@ def test_earlier_verdicts_are_out_of_sight(site):
     )
     site.commit()
     reports = [f"--report=r.{suffix}" for suffix in ("json", "md", "html", "sarif")]
-    assert site.run("--update", "--junitxml=junit.xml", *reports).claim["note"] == "why"
+    assert site.pytest("--update", "--junitxml=junit.xml", *reports).claim["note"] == "why"
     site.commit()
-    assert site.run("--refresh").claim["note"] == "why"
+    assert site.pytest("--refresh").claim["note"] == "why"
 
 
 def test_publishing_makes_nothing_stale(site):
@@ -177,8 +177,8 @@ def test_publishing_makes_nothing_stale(site):
         'workspace.search("fee"), workspace.files(), workspace.read("facts.md")\n'
         'workspace.probe("grep -r fee . | wc -l")'
     )
-    site.run("--update", "--report=r.json", "--report=r.md", "--report=r.html", "--report=r.sarif", "--junitxml=j.xml")
-    ran = site.run("--offline", "--check")
+    site.pytest("--update", "--report=r.json", "--report=r.md", "--report=r.html", "--report=r.sarif", "--junitxml=j.xml")
+    ran = site.pytest("--offline", "--check")
     assert ran.code == 0, ran.out
     assert ran.column("origin") == ["reused", "reused"], ran.out
 

@@ -68,7 +68,7 @@ def test_a_key_goes_to_its_own_endpoint_and_nowhere_else(site, new_server, monke
     site.write({"leak.txt": " ".join(ALL_KEYS.values())})
     site.evidence(row(1), row(2, "echo"))
     logging = ["--log-file=debug.log", "--log-file-level=DEBUG", "--show-capture=stdout"]
-    ran = site.run("--update", "--report=r.html", "--junitxml=j.xml", "-rA", *logging)
+    ran = site.pytest("--update", "--report=r.html", "--junitxml=j.xml", "-rA", *logging)
     assert "HTTP Request" in site.read("debug.log")
     assert ran.column("outcome") == ["passed", "failed"]
     for request in server.requests:

@@ -10,7 +10,7 @@ TABLE = HEADER + probe_row(1, "echo a", "a")
 
 
 def collected(site, *arguments):
-    return [line for line in site.run("--collect-only", "-q", *arguments).out.split("\n") if "::" in line]
+    return [line for line in site.pytest("--collect-only", "-q", *arguments).out.split("\n") if "::" in line]
 
 
 @pytest.fixture
@@ -57,7 +57,7 @@ def test_arguments_and_settings_narrow_the_search(site, tree):
 
 def test_finding_no_claim_file_is_a_usage_error(site):
     site.write({"README.md": "```\n" + TABLE + "```\n"})
-    ran = site.run()
+    ran = site.pytest()
     assert ran.code == pytest.ExitCode.USAGE_ERROR
     assert "no claim file was found" in ran.out
 
@@ -66,29 +66,29 @@ def test_each_file_has_its_own_root(site):
     site.write({"sub/investigate.yaml": "fail_on: partial\n", "sub/data": "inner\n", "data": "outer\n"})
     site.evidence(probe_row(1, "cat data", "inner", "In."), name="sub/docs/facts.md")
     site.evidence(probe_row(1, "cat data", "outer", "Out."))
-    assert site.run().column("outcome") == ["xfailed", "failed"]
+    assert site.pytest().column("outcome") == ["xfailed", "failed"]
 
 
 def test_format_errors_are_one_item_and_sound_rows_still_run(site):
     site.evidence(row(1), row(2, level="hunch"), row(1))
     site.hook()
     before = site.files()
-    ran = site.run("--update", "-m", "claim")
+    ran = site.pytest("--update", "-m", "claim")
     assert ran.code == 1
     assert ran.column("outcome") == ["passed"]
     assert site.files() == before
     assert all(
         part in ran.out for part in ("FAILED facts.md::format", "facts.md:6: unknown level", "facts.md:7: claim 1")
     )
-    assert site.run("--update", "-k", "claim-1").code == 1
+    assert site.pytest("--update", "-k", "claim-1").code == 1
 
 
 def test_a_file_with_a_lock_cannot_lose_its_table_unnoticed(site):
     site.evidence()
     site.hook()
-    site.run("--update")
+    site.pytest("--update")
     site.write({"facts.md": "# Facts\n"})
-    assert "facts.md:1: no claim table can be read" in site.run().out
+    assert "facts.md:1: no claim table can be read" in site.pytest().out
 
 
 def test_without_the_flag_nothing_happens_and_little_is_imported(site):
@@ -111,13 +111,13 @@ def test_finalize_is_called_once(site):
             "    print('END', [r.id for r in results], tally['confirmed'])\n"
         }
     )
-    assert site.run().out.count("END ['facts.md::claim-1'] 1") == 1
+    assert site.pytest().out.count("END ['facts.md::claim-1'] 1") == 1
 
 
 def test_a_failure_is_readable(site, server):
     server.script = lambda request: verdict(request, "REFUTED", "It is 4%.")
     site.evidence(row(1), row(2, citation="anybody"))
-    out = site.run("-k", "claim-1").out
+    out = site.pytest("-k", "claim-1").out
     for line in (
         "facts.md:5",
         "Claim:    The fee is 3%.",
@@ -130,6 +130,6 @@ def test_a_failure_is_readable(site, server):
 
 def test_a_lock_without_its_file_is_pointed_out(site):
     site.write({"old.md": TABLE, "packages.lock.json": "{}"})
-    site.run("--update")
+    site.pytest("--update")
     (site.path / "old.md").rename("new.md")
-    assert site.run().report["warnings"] == ["old.lock.json has no evidence file; rename it to match, or delete it."]
+    assert site.pytest().report["warnings"] == ["old.lock.json has no evidence file; rename it to match, or delete it."]

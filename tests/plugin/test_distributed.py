@@ -27,16 +27,16 @@ def undated(files):
 
 def check_against_one_process(site, server, *arguments):
     before = site.files()
-    spread = site.run("--update", "--investigate-run-id=r", *arguments, subprocess=True)
+    spread = site.pytest("--update", "--investigate-run-id=r", *arguments, subprocess=True)
     paid, files = sorted(request.claim for request in server.requests if request.is_first), site.files()
     assert len(paid) == 26, spread.out
     assert len(set(paid)) == 26, spread.out
-    assert site.run().column("origin").count("verified") == 0
+    assert site.pytest().column("origin").count("verified") == 0
     for name in files.keys() - before.keys():
         (site.path / name).unlink()
     shutil.rmtree(site.path / ".investigate_cache")
     site.write(before)
-    alone = site.run("--update", "--investigate-run-id=r")
+    alone = site.pytest("--update", "--investigate-run-id=r")
     assert spread.code == alone.code
     assert spread.report == alone.report
     assert undated(files) == undated(site.files())
@@ -70,7 +70,7 @@ def test_socket_workers_with_their_own_copies(site, server, project, tmp_path):
 
 def test_workers_share_max_requests(site, server, project):
     site.settings(seats={"local": server.seat()}, max_requests=5)
-    ran = site.run("-n2", subprocess=True)
+    ran = site.pytest("-n2", subprocess=True)
     assert ran.code == 1
     assert len(server.requests) == 5
     assert ran.report["usage"]["requests"] == 5
@@ -78,13 +78,13 @@ def test_workers_share_max_requests(site, server, project):
 
 def test_one_worker_may_use_all_of_max_requests(site, server, project):
     site.settings(seats={"local": server.seat()}, max_requests=24)
-    assert site.run("-n2", "--dist=loadfile", "docs/facts.md", subprocess=True).report["tally"]["not checked"] == 0
+    assert site.pytest("-n2", "--dist=loadfile", "docs/facts.md", subprocess=True).report["tally"]["not checked"] == 0
 
 
 def test_half_a_character_reaches_the_controller(site):
     site.write({"investigations.json": everything(investigation(name="cut \ud83d"))})
     site.hook(verdicts={"c1": "REFUTED"})
-    ran = site.run("-n1", subprocess=True)
+    ran = site.pytest("-n1", subprocess=True)
     assert ran.code == 1
     assert ran.claim["outcome"] == "failed"
 
@@ -95,6 +95,6 @@ def test_a_verdict_on_a_workers_other_words_is_not_published(site, tmp_path):
     shutil.copytree(site.path, tmp_path / "copy")
     site.edit("facts.md", "3%", "4%")
     before = site.files()
-    ran = site.run("--update", "--dist=load", f"--tx=popen//chdir={tmp_path / 'copy'}", subprocess=True)
+    ran = site.pytest("--update", "--dist=load", f"--tx=popen//chdir={tmp_path / 'copy'}", subprocess=True)
     assert "differs from the copy that was verified" in ran.out
     assert site.files() == before

@@ -13,7 +13,7 @@ def claims(site):
 
 
 def suite_of(site, *arguments):
-    site.run("--junitxml=junit.xml", *arguments)
+    site.pytest("--junitxml=junit.xml", *arguments)
     return ElementTree.parse(site.path / "junit.xml").find("testsuite")
 
 
@@ -41,7 +41,7 @@ def test_the_older_families_have_them_on_each_test_case(site, claims, family):
 def test_other_plugins_find_them_on_the_report(site, claims):
     spy = "def pytest_runtest_logreport(report):\n    print(report.when, report.user_properties)\n"
     site.write({"conftest.py": site.read("conftest.py") + spy})
-    assert "call [('verdict', 'CONFIRMED')," in site.run("--junitxml=junit.xml").out
+    assert "call [('verdict', 'CONFIRMED')," in site.pytest("--junitxml=junit.xml").out
 
 
 def test_a_tests_own_properties_are_left_alone(site, claims):
@@ -50,7 +50,7 @@ def test_a_tests_own_properties_are_left_alone(site, claims):
 
 
 def test_pytest_may_run_without_its_junit_plugin(site, claims):
-    assert site.run("-p", "no:junitxml").column("verdict") == ["CONFIRMED", "REFUTED"]
+    assert site.pytest("-p", "no:junitxml").column("verdict") == ["CONFIRMED", "REFUTED"]
 
 
 @pytest.mark.parametrize("family", ["xunit1", "xunit2"])

@@ -17,14 +17,14 @@ HOSTILE = (
 def mixed(site):
     site.evidence(row(1), row(2, "<b>Bold</b> claim.", "shop.py:9"), row(3), name="my docs/facts.md")
     site.hook()
-    site.run("--update")
+    site.pytest("--update")
     site.commit()
     site.edit("shop.py", "-amount", "0")
     site.tell({"2": {"verdict": "REFUTED", "note": HOSTILE, "quotes": [HOSTILE]}})
 
 
 def test_json(site, mixed):
-    report = site.run("--investigate-run-id=r1").report
+    report = site.pytest("--investigate-run-id=r1").report
     assert report["format"] == 1
     assert report["run_id"] == "r1"
     assert report["warnings"] == []
@@ -60,7 +60,7 @@ def test_github(site, mixed, monkeypatch, tmp_path):
     (tmp_path / "summary").write_text("Earlier.\n")
     monkeypatch.setenv("GITHUB_ACTIONS", "true")
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(tmp_path / "summary"))
-    [command] = re.findall(r"(?m)^\s*::.*", site.run().out)
+    [command] = re.findall(r"(?m)^\s*::.*", site.pytest().out)
     assert command.startswith(
         "::error file=my docs/facts.md,line=6,title=my docs/facts.md%3A%3Aclaim-2%3A REFUTED::Claim: "
     )
@@ -69,16 +69,16 @@ def test_github(site, mixed, monkeypatch, tmp_path):
 
 
 def test_markdown(site, mixed):
-    site.run("--report=out/r.md")
+    site.pytest("--report=out/r.md")
     page = MarkdownIt("commonmark").enable("table").render(site.read("out/r.md"))
     assert not {"img", "script", "a", "b"} & set(re.findall(r"<(\w+)", page))
     assert HOSTILE.split("\n")[0] in html.unescape(page)
-    assert len(site.run().report["claims"]) == 3
+    assert len(site.pytest().report["claims"]) == 3
 
 
 def test_sarif(site, mixed):
     site.write({"bad.md": site.read("my docs/facts.md").replace("source-verified", "hunch", 1)})
-    site.run("--report=r.sarif", "-k", "format or facts")
+    site.pytest("--report=r.sarif", "-k", "format or facts")
     log = json.loads(site.read("r.sarif"))
     [run] = log["runs"]
     refuted, malformed = run["results"]

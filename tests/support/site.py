@@ -1,6 +1,8 @@
 """A user's project in a temporary folder, and the ways in which a user runs it."""
 
+import argparse
 import contextlib
+import importlib.util
 import io
 import json
 import re
@@ -10,11 +12,23 @@ import sys
 import textwrap
 import time
 from dataclasses import dataclass
+from pathlib import Path
+from unittest import mock
 
+import pytest
 import yaml
 
 from pytest_investigate import cli
+from pytest_investigate.cli import check
+from pytest_investigate.cli.common import Plugins
 from pytest_investigate.core import flags
+from pytest_investigate.core.errors import UsageError
+from pytest_investigate.core.options import options_of
+from pytest_investigate.engine import finish
+from pytest_investigate.engine.advice import forecast
+from pytest_investigate.engine.discovery import select
+from pytest_investigate.engine.session import Session
+from pytest_investigate.report import terminal
 
 HEADER = "| Claim # | Claim | Level | Citation | Verified | Verification note |\n|---|---|---|---|---|---|\n"
 SHOP = """\
@@ -170,21 +184,59 @@ class Site:
         self.git("add", "-A")
         self.git("commit", "-m", "work")
 
-    def run(self, *arguments, subprocess=False):
+    def run(self, *arguments):
+        """What the engine does under pytest, with the hooks of the top conftest, but with no inner pytest."""
+        parser = argparse.ArgumentParser()
+        check.add_arguments(parser)
+        given = parser.parse_intermixed_args([f"--report={self._report}", *map(_as_for_check, arguments)])
+        self._report.unlink(missing_ok=True)
+        with self._conftest() as hooks:
+            try:
+                session = Session(options_of(vars(given), flags.PYTEST), self.path, Path.cwd(), hooks)
+                with contextlib.closing(session):
+                    items = select(session, given.targets)
+                    lines = [session.heading(), *forecast(items)]
+                    finish.check(session, items, lambda result: None)
+                    report = finish.deliver(session)
+            except UsageError as error:
+                return Ran(pytest.ExitCode.USAGE_ERROR, str(error))
+        lines += [*terminal.failures(report), *terminal.summary(report, 160, verbose=given.verbose)]
+        return Ran(int(report.failed), "\n".join(lines), self._read_report())
+
+    @contextlib.contextmanager
+    def _conftest(self):
+        plugins, before = Plugins({"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}), set(sys.modules)
+        try:
+            with mock.patch.object(sys, "path", [str(self.path), *sys.path]):
+                if (path := self.path / "conftest.py").exists():
+                    spec = importlib.util.spec_from_file_location("conftest", path)
+                    spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
+                    plugins.register(module)
+                yield plugins.hook
+        finally:
+            for name in set(sys.modules) - before:
+                if str(getattr(sys.modules[name], "__file__", "")).startswith(str(self.path)):
+                    del sys.modules[name]
+
+    def pytest(self, *arguments, subprocess=False):
         """`--update` is short for `--investigate-update`, and so on."""
         self._report.unlink(missing_ok=True)
         run = self.pytester.runpytest_subprocess if subprocess else self.pytester.runpytest_inprocess
-        result = run(f"--investigate-report={self._report}", *map(_spelled_out, arguments))
+        xdist = ["-p", "xdist.plugin"] if any(each.startswith(("-n", "--dist")) for each in arguments) else []
+        result = run(f"--investigate-report={self._report}", *xdist, *map(_spelled_out, arguments))
         out = result.stdout.str() + result.stderr.str()
         assert "Traceback" not in out
         assert "INTERNALERROR" not in out
-        return Ran(result.ret, out, json.loads(self._report.read_text()) if self._report.exists() else None)
+        return Ran(result.ret, out, self._read_report())
+
+    def _read_report(self):
+        return json.loads(self._report.read_text()) if self._report.exists() else None
 
     def check(self, *arguments):
         """`investigate check`, with its report."""
         self._report.unlink(missing_ok=True)
         ran = self.command("check", f"--report={self._report}", *arguments)
-        return Ran(ran.code, ran.out, json.loads(self._report.read_text()) if self._report.exists() else None)
+        return Ran(ran.code, ran.out, self._read_report())
 
     def command(self, *arguments):
         with contextlib.redirect_stdout(io.StringIO()) as out, contextlib.redirect_stderr(out):
@@ -204,3 +256,7 @@ def _spelled_out(argument):
     argument = "--check" if argument == "--locked" else argument
     is_ours = argument.removeprefix("--").partition("=")[0] in flags.NAMES and argument.startswith("--")
     return "--investigate-" + argument[2:] if is_ours else argument
+
+
+def _as_for_check(argument):
+    return "--locked" if argument == "--check" else argument.replace("--investigate-", "--")
