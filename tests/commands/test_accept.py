@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from support import research
 from support.site import probe_row, row
 from support.witnesses import refactor, witnessing_hook
 
@@ -162,3 +163,14 @@ def test_one_that_would_rest_on_nothing_is_refused(site, reader):
     site.check("--update")
     (site.path / "rates.py").unlink()
     assert "The files that it rested on are gone" in site.command("accept", "README.md", "--why=Moved.").out
+
+
+def test_the_counter_evidence_of_an_investigation_stays_in_the_footprint(site):
+    site.write(research.with_experiment())
+    site.write({"experiments.jsonl": research.experiment() + research.experiment("e2", query_id=None, summary="Six.")})
+    site.hook(verdicts={"c1": {"supporting": ["e1"], "counter": ["e2"], "confidence": 0.7}})
+    site.run("--update")
+    site.edit("count.py", "print(", "print(0 + ")
+    assert accept(site, "investigations.json").code == 0
+    site.edit("experiments.jsonl", "Six.", "None.")
+    assert site.run("--offline").claim["stale"]

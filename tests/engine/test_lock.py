@@ -1,12 +1,13 @@
 import json
 import shutil
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from pytest_investigate.engine.lock import parse_lock, read_lock, render_lock
-from support.site import HEADER, row
+from support.site import HEADER, probe_row, row
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format-1"
 
@@ -184,3 +185,28 @@ def test_a_cache_that_was_committed_is_not_believed(site):
     (site.path / ".investigate_cache/.gitignore").unlink()
     site.commit()
     assert site.check("--offline").claim["verdict"] == "NOT CHECKED"
+
+
+def test_an_older_refutation_whose_probe_never_reproduced_is_completed(site):
+    site.evidence(probe_row(1, "cat rates.py", "RATE = 0.04", claim="The rate is 4%."))
+    site.hook(verdicts={"1": "REFUTED"})
+    site.run("--update")
+    lock = read_lock(site.path / "facts.lock.json")
+    site.restore(
+        {
+            **site.files(),
+            "facts.lock.json": render_lock(replace(lock, verdicts={"1": replace(lock.verdicts["1"], shallow=True)})),
+        }
+    )
+    assert site.run("--offline", "--update").claim["verdict"] == "REFUTED"
+    assert not read_lock(site.path / "facts.lock.json").verdicts["1"].shallow
+
+
+def test_a_verdict_whose_fixture_is_gone_is_stale_and_says_why(site):
+    site.write({"out.txt": "RATE = 0.03\n"})
+    site.evidence(row(1, citation="`cat rates.py` → [output](out.txt)", level="runtime-tested"))
+    site.hook()
+    site.run("--update")
+    (site.path / "out.txt").unlink()
+    [change] = site.run("--offline").claim["changes"]
+    assert "out.txt" in change

@@ -95,6 +95,8 @@ def test_two_half_fresh_verdicts_never_make_a_fresh_one(site, merge, by_hand):
     site.edit("facts.md", "| 2 |", "| 7 |")  # So that the lock is written again.
     site.run("--offline", "--update")
     assert site.run("--offline").claims["1"]["stale"]
+    site.command("accept", "facts.md::claim-1", "--why=Both are the same fee.")
+    assert not site.run("--offline").claims["1"]["stale"]
 
 
 def test_renumbered_rows_keep_their_verdicts(site, merge):

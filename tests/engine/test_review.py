@@ -449,3 +449,12 @@ def test_one_part_of_a_diff_does_not_confirm_what_another_refutes(site, branch):
     site.edit("rates.py", "0.03", "0.05")
     site.write({"wide.py": "".join(f"RATE_{n} = RATE + 0.03\n" for n in range(1500))})
     assert [site.check("--review").code for _ in range(2)] == [1, 1]
+
+
+def test_a_part_that_agrees_does_not_have_a_stored_refutation_judged_again(site, branch):
+    branch.script = refuting_beside("RATE = 0.05")
+    site.edit("rates.py", "0.03", "0.05")
+    site.write({"start.sh": "export RATE=0.03\n"})
+    site.check("--review")
+    site.git("add", "start.sh")
+    assert site.check("--review").claim["origin"] == "reused"

@@ -612,3 +612,55 @@ def test_a_statement_that_comes_back_reworded_counts_once(site, reader):
 def test_a_statement_that_is_no_object_costs_no_other(site, reader):
     reader.script = answering([statement("The fee is 3% of the amount.", "The fee is 3%."), "100%"], [])
     assert site.check().column("verdict") == ["CONFIRMED", "NOT CHECKED"]
+
+
+def test_every_conversation_of_a_long_section_reaches_the_lock(site, reader):
+    site.write({"README.md": "".join(f"Fee {n} is 3%.{' word' * 500}\n\n" for n in range(3))})
+    site.check("--update")
+    forget(site)
+    assert site.check("--offline", "--locked").column("origin") == ["reused"] * 3
+
+
+def test_a_failure_that_outlives_an_edit_says_so_and_keeps_its_cause(site, stale_default):
+    site.edit("README.md", "The rate", "Our rate")
+    *causes, last = site.check("--offline").report["claims"][0]["changes"]
+    assert "rates.py" in causes[0]
+    assert last.startswith("the passage was edited, and still has these words")
+
+
+def test_a_true_statement_does_not_hide_a_refuted_one_after_it(site, reader):
+    site.write({"README.md": "Fees have 2 places. The fee is 4%.\n"})
+    site.check("--update")
+    site.edit("README.md", "4%.", "4%. Ask us.")
+    assert "REFUTED" in site.check("--offline").column("verdict")
+
+
+@pytest.mark.parametrize(("name", "code"), [("`base`", 1), ("base", 0)])
+def test_a_removed_name_keeps_a_failure_only_where_it_is_written_as_code(site, reader, name, code):
+    words = "The rate comes from `base`."
+    site.write({"rates.py": "base = 3\nRATE = base\n", "README.md": words})
+    reader.script = answering([statement(words, words)])
+    site.check("--update")
+    site.commit()
+    site.write({"rates.py": "RATE = 3\n", "README.md": f"The rate comes with a {name}."})
+    assert site.check("--offline").code == code
+
+
+def test_code_that_moved_down_is_still_listed_once(site, reader):
+    site.check("--update")
+    site.write({"rates.py": "TAX = 9\n\nRATE = 0.03\n"})
+    site.edit("README.md", "100%", "90%")
+    site.check("--update")
+    assert site.read(LOCK).count('"rates.py"') == 1
+
+
+def test_a_locked_run_fails_on_a_new_verdict_for_an_old_reading(site, reader):
+    site.check("--update")
+    site.edit("rates.py", "0.03", "3 / 100")
+    assert site.check("--locked").code == 1
+
+
+def test_a_locked_run_fails_on_a_new_reading_that_has_no_statement(site, reader):
+    site.check("--update")
+    site.edit("README.md", "A small shop.", "A tiny shop.")
+    assert site.check("--locked").code == 1

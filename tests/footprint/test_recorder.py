@@ -177,7 +177,9 @@ def test_publishing_makes_nothing_stale(site):
         'workspace.search("fee"), workspace.files(), workspace.read("facts.md")\n'
         'workspace.probe("grep -r fee . | wc -l")'
     )
-    site.pytest("--update", "--report=r.json", "--report=r.md", "--report=r.html", "--report=r.sarif", "--junitxml=j.xml")
+    site.pytest(
+        "--update", "--report=r.json", "--report=r.md", "--report=r.html", "--report=r.sarif", "--junitxml=j.xml"
+    )
     ran = site.pytest("--offline", "--check")
     assert ran.code == 0, ran.out
     assert ran.column("origin") == ["reused", "reused"], ran.out
