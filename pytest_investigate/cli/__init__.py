@@ -7,14 +7,15 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from pytest_investigate.core.errors import FormatError, InvestigateError, UsageError
-from pytest_investigate.core.memory import fewer_collections
+from pytest_investigate.core.memory import fewer_collections_until_exit
 from pytest_investigate.core.text import printable
 
 _COMMANDS = ("review", "check", "fix", "stop_hook", "accept", "ask", "importing", "cycle", "finalize", "calibrate")
 
 
-@fewer_collections(at_exit=True)
 def main(arguments: Sequence[str] | None = None) -> int:
+    if arguments is None:  # The process is ours.
+        fewer_collections_until_exit()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -5,14 +5,23 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+_THRESHOLD = 1_000_000
+
+
+def fewer_collections_until_exit() -> None:
+    gc.set_threshold(_THRESHOLD)
+    spare_last_collection()
+
+
+def spare_last_collection() -> None:
+    """The interpreter's last one would walk every object of an SDK."""
+    atexit.register(gc.freeze)
+
 
 @contextmanager
-def fewer_collections(*, at_exit: bool = False) -> Iterator[None]:
-    """``at_exit`` also spares the interpreter's last, which walks every object of an SDK."""
-    if at_exit:
-        atexit.register(gc.freeze)
+def fewer_collections() -> Iterator[None]:
     before = gc.get_threshold()
-    gc.set_threshold(1_000_000)
+    gc.set_threshold(_THRESHOLD)
     try:
         yield
     finally:

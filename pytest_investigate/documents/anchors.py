@@ -9,8 +9,7 @@ from functools import lru_cache
 from typing import Literal
 
 from pytest_investigate.documents.mentions import shown_text
-from pytest_investigate.documents.model import Document, Heading
-from pytest_investigate.documents.reading import github_slug, numbered
+from pytest_investigate.documents.model import Document, Heading, github_slug, numbered
 
 #: MkDocs has three rules, from which its settings choose.
 Style = Literal[

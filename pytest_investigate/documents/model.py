@@ -1,6 +1,11 @@
 """What a document is made of. Lines count from 1, and ranges include their end."""
 
+import itertools
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 
@@ -78,19 +83,39 @@ class Parsed:
             self.unread.append((since, "this investigate:off has no investigate:on"))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Document:
     path: str
     lines: list[str]
-    sections: list[ParsedSection]
     headings: list[Heading]
+    #: With their hidden lines. Those of the sections have none.
+    _passages: list[ParsedPassage]
     blocks: list[Block]
-    hidden: frozenset[int]
+    hidden: Set[int]
     unread: list[tuple[int, str]]
 
     @property
     def is_rst(self) -> bool:
         return self.path.lower().endswith(".rst")
+
+    @cached_property
+    def sections(self) -> list[ParsedSection]:
+        sections = [ParsedSection("", "", (), 1, [])]
+        above: list[Heading] = []
+        anchors = numbered(heading.explicit_id or github_slug(heading.title) for heading in self.headings)
+        for heading, anchor in zip(self.headings, anchors, strict=True):
+            if not heading.is_nested:
+                above = [each for each in above if each.level < heading.level]
+                sections.append(
+                    ParsedSection(anchor, heading.title, tuple(each.title for each in above), heading.line, [])
+                )
+                above.append(heading)
+        index = 0
+        for whole in self._passages:
+            while index + 1 < len(sections) and sections[index + 1].line <= whole.start:
+                index += 1
+            sections[index].passages.extend(_visible_parts(whole, self.hidden, self.lines))
+        return sections if sections[0].passages else sections[1:]
 
     def source(self, block: Block) -> str:
         return "\n".join(self.lines[block.start - 1 : block.end])
@@ -101,3 +126,38 @@ def passage(lines: list[str], start: int, end: int, *, is_code: bool = False, le
     while end > start and not lines[end - 1].strip():
         end -= 1
     return ParsedPassage(start, end, "\n".join(lines[start - 1 : end]), is_code, lead)
+
+
+def _visible_parts(whole: ParsedPassage, hidden: Set[int], lines: list[str]) -> Iterator[ParsedPassage]:
+    numbers = range(whole.start, whole.end + 1)
+    if hidden.isdisjoint(numbers):
+        yield whole
+        return
+    for is_hidden, run in itertools.groupby(numbers, hidden.__contains__):
+        written = [number for number in run if lines[number - 1].strip()]
+        if written and not is_hidden:
+            yield passage(lines, written[0], written[-1], is_code=whole.is_code, lead=whole.lead)
+
+
+def github_slug(title: str) -> str:
+    if title.isascii():
+        return re.sub(r"[^\w -]+", "", title.lower()).replace(" ", "-")
+    kept = (char for char in title.lower() if char in " -_" or _is_part_of_word(char))
+    return "".join(kept).replace(" ", "-")
+
+
+def numbered(slugs: Iterable[str], *, may_be_empty: bool = False) -> Iterator[str]:
+    """Each slug made unique as GitHub does it: ``usage``, ``usage-1``, ``usage-2``."""
+    repeats = {} if may_be_empty else {"": 0}
+    for slug in slugs:
+        unique = slug
+        while unique in repeats:
+            repeats[slug] += 1
+            unique = f"{slug}-{repeats[slug]}"
+        repeats[unique] = 0
+        yield unique
+
+
+def _is_part_of_word(char: str) -> bool:
+    category = unicodedata.category(char)
+    return category[0] in "LM" or category in ("Nd", "Nl", "Pc")

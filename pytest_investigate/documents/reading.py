@@ -1,13 +1,11 @@
-"""A document's text as sections of passages."""
+"""A document's text as blocks, headings and passages."""
 
-import itertools
 import re
-import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
 from pytest_investigate.core.errors import FormatError, Problem
-from pytest_investigate.documents.model import Document, Heading, Parsed, ParsedPassage, ParsedSection, passage
+from pytest_investigate.documents.model import Document, Parsed
 
 #: In characters.
 SIZE_LIMIT = 2_000_000
@@ -27,8 +25,7 @@ def read_document(path: str, text: str) -> Document:
         parsed = _parse(path.lower(), lines)
     except RecursionError:
         raise FormatError(Problem(path, 1, "is nested too deeply to be read. Flatten it, or exclude it")) from None
-    sections = _sections(parsed, lines)
-    return Document(path, lines, sections, parsed.headings, parsed.blocks, frozenset(parsed.hidden), parsed.unread)
+    return Document(path, lines, parsed.headings, parsed.passages, parsed.blocks, parsed.hidden, parsed.unread)
 
 
 def fenced_head(lines: Sequence[str]) -> Sequence[str]:
@@ -44,30 +41,6 @@ def front_matter(lines: Sequence[str]) -> Sequence[str]:
     return head if _FRONT_MATTER_KEY.match(first.lstrip()) else []
 
 
-def github_slug(title: str) -> str:
-    if title.isascii():
-        return re.sub(r"[^\w -]+", "", title.lower()).replace(" ", "-")
-    kept = (char for char in title.lower() if char in " -_" or _is_part_of_word(char))
-    return "".join(kept).replace(" ", "-")
-
-
-def numbered(slugs: Iterable[str], *, may_be_empty: bool = False) -> Iterator[str]:
-    """Each slug made unique as GitHub does it: ``usage``, ``usage-1``, ``usage-2``."""
-    repeats = {} if may_be_empty else {"": 0}
-    for slug in slugs:
-        unique = slug
-        while unique in repeats:
-            repeats[slug] += 1
-            unique = f"{slug}-{repeats[slug]}"
-        repeats[unique] = 0
-        yield unique
-
-
-def _is_part_of_word(char: str) -> bool:
-    category = unicodedata.category(char)
-    return category[0] in "LM" or category in ("Nd", "Nl", "Pc")
-
-
 def _parse(path: str, lines: list[str]) -> Parsed:
     # Each parser takes a while to import, and many runs need neither.
     if path.endswith(".rst"):
@@ -78,31 +51,3 @@ def _parse(path: str, lines: list[str]) -> Parsed:
 
     skipped = len(head) + 2 if (head := front_matter(lines)) else 0
     return markdown.parse([""] * skipped + lines[skipped:], is_mdx=path.endswith(".mdx"))
-
-
-def _sections(parsed: Parsed, lines: list[str]) -> list[ParsedSection]:
-    sections = [ParsedSection("", "", (), 1, [])]
-    above: list[Heading] = []
-    anchors = numbered(heading.explicit_id or github_slug(heading.title) for heading in parsed.headings)
-    for heading, anchor in zip(parsed.headings, anchors, strict=True):
-        if not heading.is_nested:
-            above = [each for each in above if each.level < heading.level]
-            sections.append(ParsedSection(anchor, heading.title, tuple(each.title for each in above), heading.line, []))
-            above.append(heading)
-    index = 0
-    for whole in parsed.passages:
-        while index + 1 < len(sections) and sections[index + 1].line <= whole.start:
-            index += 1
-        sections[index].passages.extend(_visible_parts(whole, parsed.hidden, lines))
-    return sections if sections[0].passages else sections[1:]
-
-
-def _visible_parts(whole: ParsedPassage, hidden: set[int], lines: list[str]) -> Iterator[ParsedPassage]:
-    numbers = range(whole.start, whole.end + 1)
-    if hidden.isdisjoint(numbers):
-        yield whole
-        return
-    for is_hidden, run in itertools.groupby(numbers, hidden.__contains__):
-        written = [number for number in run if lines[number - 1].strip()]
-        if written and not is_hidden:
-            yield passage(lines, written[0], written[-1], is_code=whole.is_code, lead=whole.lead)

@@ -13,7 +13,7 @@ import pytest
 
 from pytest_investigate.core.errors import UsageError
 from pytest_investigate.core.flags import PYTEST
-from pytest_investigate.core.memory import fewer_collections
+from pytest_investigate.core.memory import fewer_collections, spare_last_collection
 from pytest_investigate.core.options import options_of
 from pytest_investigate.core.result import ItemResult, Obstacle, RunReport
 from pytest_investigate.core.text import printable, shorten
@@ -88,10 +88,11 @@ class Accounting:
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
         if len(session.items) != len(self._expected):  # A test may depend on the collector.
             return (yield)
-        with fewer_collections(at_exit=True):
+        spare_last_collection()
+        with fewer_collections():
             result = yield
-        if self._collects:
-            gc.freeze()
+            if self._collects:
+                gc.freeze()
         return result
 
     @pytest.hookimpl(optionalhook=True)

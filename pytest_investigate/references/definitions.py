@@ -283,11 +283,11 @@ def _removals(
 def _is_declared(flag: _Word, tree: Tree) -> bool:
     """Whether the source declares it in a way that a library builds the flag from."""
     first, *rest = flag.parts
-    pattern = re.compile(_DECLARATIONS.replace("§", "[-_]?".join(flag.parts)))
+    pattern = _DECLARATIONS.replace("§", "[-_]?".join(flag.parts))
     word = re.compile(rf"{first}(?i:{''.join(f'[-_]?{part}' for part in rest)})[\"':]")
     texts = (tree.text(path) for path in tree.listed if path.endswith(SOURCE_SUFFIXES) and is_product(path))
     return any(
-        pattern.search(text[max(0, found.start() - 300) : found.end() + 300])
+        re.search(pattern, text[max(0, found.start() - 300) : found.end() + 300])
         for text in texts
         for found in word.finditer(text)
     )

@@ -138,14 +138,18 @@ def _is_published(tree: Tree, package: str) -> bool:
     return any(re.search(pattern, tree.text(path)) for path in manifests)
 
 
+def _plainly_defined(tree: Tree, source: Source) -> set[str]:
+    """Parsing is slow, and most names need none."""
+    return set(re.findall(r"\n(?:class|def) (\w+)[(:]", f"\n{source.text}"))
+
+
 def _may_bind(tree: Tree, source: Source, name: str, seen: set[str]) -> bool:
     """False only if that can be told without running the module."""
-    text = f"\n{source.text}"
     if source.path in seen:
         return False
-    # Parsing is slow, and most names are plainly there.
-    if any(f"\n{start}{name}{end}" in text for start, end in (("class ", "("), ("class ", ":"), ("def ", "("))):
+    if name in tree.once(_plainly_defined, source):
         return True
+    text = f"\n{source.text}"
     if not (outline := source.outline) or name in outline.imports or _MAKES_NAMES.search(text):
         return True
     if any(not unit.is_member for unit in outline.definitions.get(name, ())):
