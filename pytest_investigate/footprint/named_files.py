@@ -18,8 +18,8 @@ _PATH = re.compile(r"""["'`}](?:(?<!})|(?=\0?\)?\0?/))(?:\0\)\0|\0)?([\w./*-]++)
 #: All that is known of a computed name, as in ``f"{name}.json"`` and ``name + ".json"``.
 _ENDING = re.compile(r"""(?:["'`}]|%s)(?:\0\)\0)?(\.[a-z]\w{1,7})(?=["'`\0]|\Z)""")
 _EMBED = re.compile(r"//go:embed ([^\n\0]+)")
-#: Code that names one of these talks about it, and does not run on it.
-_MANUAL = re.compile(r"[A-Z_-]+\.|docs?/")
+#: Packaging reads the README, and ``"/docs"`` is most often a route. Correcting a page must not make it stale.
+_MANUAL = re.compile(r"README\.\w+|/?docs?")
 
 
 def listed_files(tree: Tree, source: Source, written: Iterable[str]) -> Iterator[Source]:
@@ -31,8 +31,10 @@ def listed_files(tree: Tree, source: Source, written: Iterable[str]) -> Iterator
 def named_files(tree: Tree, source: Source, *code: str) -> list[Source]:
     """Those whose path, name, folder or ending is a string in some text or tokens, and those that Go embeds."""
     text, home = "\0".join(code), posixpath.dirname(source.path)
-    paths = {path for each in set(_PATH.findall(text)) for path in _meant(tree, source, home, each)}
-    paths = {path for path in paths if not (is_document(path) and _MANUAL.match(path))}
+    paths: set[str] = set()
+    for written in set(_PATH.findall(text)):
+        meant = _meant(tree, source, home, written)
+        paths.update(path for path in meant if not (is_document(path) and _MANUAL.fullmatch(written)))
     for ending in set(_ENDING.findall(text)):
         paths.update(path for path in _data(source, tree.once(_ending_in, ending)) if not is_document(path))
     for line in _EMBED.findall(text):

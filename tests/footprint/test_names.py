@@ -349,6 +349,9 @@ INDIRECT = {
         "a.go": "package p\nfunc f() string { return data }\n//go:embed all:t\nvar data string\n",
         "t/x": "3",
     },
+    "a prompt whose name is in capitals": {"a.py": "\nX = open('SYSTEM.md').read()\n", "SYSTEM.md": "3"},
+    "a page that it opens": {"a.py": "\nX = open('docs/help.md').read()\n", "docs/help.md": "3"},
+    "a page with a computed name": {"a.py": "\nX = open(f'docs/{n}.md').read()\n", "docs/help.md": "3"},
     "an embedded document": {
         "a.go": "package p\nfunc f() string { return data }\n//go:embed README.md\nvar data string\n",
         "README.md": "3",
@@ -489,6 +492,7 @@ STALE |= {case: (files, ([*files][-1], "3", "4")) for case, files in INDIRECT.it
 KEPT = {
     "a word that is a folder of code": ({"a.py": "\nX = 'p'\n", "p/b.py": "", "p/c.csv": "3"}, ("p/c.csv", "3", "4")),
     "the manual": ({"a.py": "\nX = 'README.md'\n", "README.md": "3"}, ("README.md", "3", "4")),
+    "a route": ({"a.py": "\nX = '/docs'\n", "docs/help.md": "3"}, ("docs/help.md", "3", "4")),
     "a module with a fixed name": ({"a.py": "\nX = import_module('os')\n", "b.py": "N = 3\n"}, ("b.py", "3", "4")),
     "a method that is called eval": ({"a.py": "\nX = model.eval(x)\n", "b.py": "N = 3\n"}, ("b.py", "3", "4")),
     "a file with another ending": ({"a.py": "\nX = open(f'{n}.json')\n", "x.csv": "3"}, ("x.csv", "3", "4")),
