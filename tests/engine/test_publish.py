@@ -191,3 +191,10 @@ def test_a_lock_that_git_ignores_is_named_when_it_is_first_written(site):
     [warning] = site.run("--update").report["warnings"]
     assert warning.startswith("git ignores facts.lock.json")
     assert site.run("--update").report["warnings"] == []
+
+
+def test_every_file_that_was_written_is_named(site):
+    site.evidence(name="a.md")
+    site.evidence(name="b.md")
+    site.hook()
+    assert "Wrote: a.md, a.lock.json, b.md, b.lock.json" in site.run("--update").out

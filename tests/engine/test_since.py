@@ -216,3 +216,13 @@ def test_copies_of_a_dead_link_are_counted_however_they_are_wrapped(site, more, 
     branch(site)
     site.write({"README.md": f"[a](gone.md)\n[b](gone.md){more}\n"})
     assert site.check(SINCE, "--references").code == code
+
+
+@pytest.mark.parametrize(("old", "new"), [("| 1 |", "| 7 |"), ("The fee is 3%.", "Our fee is 3%.")])
+def test_a_renumbered_or_reworded_row_is_still_checked(site, old, new):
+    site.evidence()
+    site.hook()
+    site.run("--update")
+    site.commit()
+    site.edit("facts.md", old, new)
+    assert site.check("--offline", "--since=HEAD").report["warnings"] == []

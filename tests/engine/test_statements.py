@@ -664,3 +664,13 @@ def test_a_locked_run_fails_on_a_new_reading_that_has_no_statement(site, reader)
     site.check("--update")
     site.edit("README.md", "A small shop.", "A tiny shop.")
     assert site.check("--locked").code == 1
+
+
+def test_a_statement_that_is_read_again_with_a_longer_quote_is_still_checked(site, reader):
+    site.write({"README.md": "The fee is 3% of it\n"})
+    reader.script = answering([statement("The fee is 3%", "The fee is 3%.")])
+    site.check("--update")
+    site.commit()
+    site.edit("README.md", "of it", "of all")
+    reader.script = answering([statement("The fee is 3% of all", "The fee is 3% of all.")])
+    assert site.check("--since=HEAD").report["warnings"] == []
