@@ -25,4 +25,7 @@ def fewer_collections() -> Iterator[None]:
     try:
         yield
     finally:
+        if not gc.get_freeze_count():  # This makes all objects old, so that the next collection does not walk them.
+            gc.freeze()
+            gc.unfreeze()
         gc.set_threshold(*before)

@@ -91,8 +91,8 @@ class Accounting:
         spare_last_collection()
         with fewer_collections():
             result = yield
-            if self._collects:
-                gc.freeze()
+        if self._collects:
+            gc.freeze()
         return result
 
     @pytest.hookimpl(optionalhook=True)
