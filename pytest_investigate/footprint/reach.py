@@ -126,9 +126,7 @@ class Graph:
 
     def _of_units(self, units: Sequence[Definition], limited: bool) -> str:
         """Their own code is left out."""
-        if any(map(_may_load_anything, units)):
-            raise TooFar
-        self._visit([each for unit in units for each in self._edges(unit)], limited)
+        self._visit(units, limited)
         return self._joined(units, own=False)
 
     def _of_declaration(self, source: Source, declaration: Declaration, limited: bool) -> str:
@@ -205,7 +203,7 @@ class Graph:
 
     def _line(self, node: Target) -> str:
         """What it leads to. Only the order of what it names itself counts, so that no free edit changes this."""
-        named = (each for each in self._resolver.named(*node) if each != node) if is_definition(node) else ()
+        named = self._nearest(node) if is_definition(node) else ()
         return " ".join([*map(self._hash, named), *sorted(map(self._hash, self._edges(node)))])
 
     def _own_hash(self, node: Target) -> str:
@@ -220,15 +218,29 @@ class Graph:
         extent: Extent = "declaration" if unit.parent and unit.members else "whole"
         return hashes(source.outline, unit, extent, "code+types")[0] + self._meaning_of_path(source.path)
 
-    def _visit(self, starts: list[Target], limited: bool) -> None:
+    def _nearest(self, node: Target) -> Sequence[Target]:
+        """The edges that are quick to find. Often they are enough to show that the rest need not be found."""
+        if isinstance(node, Namesakes | ClassMember):
+            return self._resolver.candidates(node)
+        return [each for each in self._resolver.named(*node) if each != node] if is_definition(node) else []
+
+    def _visit(self, units: Sequence[Definition], limited: bool) -> None:
         """The path-based algorithm for strongly connected components, without recursion."""
-        if limited and not self._too_far.isdisjoint(starts):
-            raise TooFar
         open_nodes: list[Target] = []
         positions: dict[Target, int] = {}
         bounds: list[int] = []
         found: set[Definition] = set()
-        path: list[tuple[int, Iterator[Target]]] = [(-1, iter(starts))]
+
+        def onward(node: Target) -> Iterator[Target]:
+            for edges in (find(node) for find in (self._nearest, self._edges)):
+                found.update(each for each in edges if is_definition(each) and each not in self._done)
+                is_too_far = limited and (len(found) > MOST_FOLLOWED or not self._too_far.isdisjoint(edges))
+                if is_too_far or _may_load_anything(node):
+                    self._too_far.update(open_nodes)
+                    raise TooFar
+                yield from edges
+
+        path: list[tuple[int, Iterator[Target]]] = [(-1, (each for unit in units for each in onward(unit)))]
         while path:
             for node in path[-1][1]:
                 if node in self._done:
@@ -237,14 +249,9 @@ class Graph:
                     while bounds[-1] > positions[node]:
                         bounds.pop()
                     continue
-                found.update(each for each in self._edges(node) if is_definition(each) and each not in self._done)
-                is_too_far = limited and (len(found) > MOST_FOLLOWED or not self._too_far.isdisjoint(self._edges(node)))
-                if is_too_far or _may_load_anything(node):
-                    self._too_far.update(open_nodes, [node])
-                    raise TooFar
                 positions[node] = len(open_nodes)
                 bounds.append(len(open_nodes))
-                path.append((len(open_nodes), iter(self._edges(node))))
+                path.append((len(open_nodes), onward(node)))
                 open_nodes.append(node)
                 break
             else:

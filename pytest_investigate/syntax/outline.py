@@ -336,16 +336,20 @@ class Outline:
         return list(dict.fromkeys([*(each for bindings in self.imports.values() for each, _ in bindings), *local]))
 
     @cached_property
-    def _comments(self) -> dict[int, list[str]]:
+    def comments(self) -> list[SgNode]:
+        return comments_in(self.top.nodes[0], self.family)
+
+    @cached_property
+    def _commented(self) -> dict[int, list[str]]:
         """The parts of each line that are comment or docstring."""
         parts = defaultdict(list)
-        for node in comments_in(self.top.nodes[0], self.family):
+        for node in self.comments:
             for number, part in enumerate(node.text().split("\n"), line_span(node)[0]):
                 parts[number].append(part)
         return parts
 
     def without_comment(self, number: int, line: str) -> str:
-        for part in self._comments.get(number, ()):
+        for part in self._commented.get(number, ()):
             line = "".join(line.rsplit(part, 1)) if part else line
         return line
 

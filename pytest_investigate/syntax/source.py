@@ -195,10 +195,10 @@ class Source:
         if not self.language or self.is_minified:
             return self.text_digest
         family, outline = self.language.family, self._outline and self._outline()
-        root = outline.top.nodes[0] if outline else SgRoot(self.text, self.language.grammar).root()
+        comments = outline.comments if outline else comments_in(SgRoot(self.text, self.language.grammar).root(), family)
         obeyed = GRAMMARS[family].directives if family in GRAMMARS else DIRECTIVE
         pieces, end = [], 0
-        for extent in (each.range() for each in comments_in(root, family) if not obeyed.match(each.text())):
+        for extent in (each.range() for each in comments if not obeyed.match(each.text())):
             pieces.append(self.text[end : extent.start.index])
             end = extent.end.index
         return digest(*filter(None, map(str.rstrip, "".join([*pieces, self.text[end:]]).split("\n"))))
