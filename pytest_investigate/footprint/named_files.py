@@ -16,10 +16,11 @@ from pytest_investigate.tree.tree import Tree
 #: A string, or the part of one before or after what is filled in. It is found in text and in tokens alike.
 _PATH = re.compile(r"""["'`}](?:(?<!})|(?=\0?\)?\0?/))(?:\0\)\0|\0)?([\w./*-]++)(?=["'`\0{$%]|\Z)""")
 #: All that is known of a computed name, as in ``f"{name}.json"`` and ``name + ".json"``.
-_ENDING = re.compile(r"""["'`}%](?:(?<!%)|s(?<=%s))(?:\0\)\0)?(\.[a-z]\w{1,7})(?=["'`\0]|\Z)""")
+_ENDING = re.compile(r"""["'`}%](?:(?<!%)|s(?<=%s))(?:\0\)\0)?((?:\.[a-z]\w*+)++)(?=["'`\0]|\Z)""")
 _EMBED = re.compile(r"//go:embed ([^\n\0]+)")
 #: Packaging reads the README, and ``"/docs"`` is most often a route. Correcting a page must not make it stale.
-_MANUAL = re.compile(r"README\.\w+|/?docs?")
+_MANUAL = re.compile(r"README\.|docs?/")
+_ONLY_MENTIONS = re.compile(r"[./]*README\.\w+|docs?|/docs?/?")
 
 
 def listed_files(tree: Tree, source: Source, written: Iterable[str]) -> Iterator[Source]:
@@ -33,8 +34,9 @@ def named_files(tree: Tree, source: Source, *code: str) -> list[Source]:
     text, home = "\0".join(code), posixpath.dirname(source.path)
     paths: set[str] = set()
     for written in set(_PATH.findall(text)):
-        meant = _meant(tree, source, home, written)
-        paths.update(path for path in meant if not (is_document(path) and _MANUAL.fullmatch(written)))
+        for path in _meant(tree, source, home, written):
+            if not (is_document(path) and _MANUAL.match(path) and _ONLY_MENTIONS.fullmatch(written)):
+                paths.add(path)
     for ending in set(_ENDING.findall(text)):
         paths.update(path for path in _data(source, tree.once(_ending_in, ending)) if not is_document(path))
     for line in _EMBED.findall(text):

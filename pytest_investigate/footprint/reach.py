@@ -38,9 +38,11 @@ _JS_DATA = (".json", ".jsonc", ".babelrc")
 #: In tokens: ``, size=size``, which says something about that variable alone, and a module with a computed name.
 _PASSED_ON = re.compile(r",\0\(keyword_argument\0(\w+)\0=\0\1\0\)\0")
 _ANY_MODULE = re.compile(
-    r"\0(?:import_module|__import__|import_string|(?<!\.\0)(?:require|import\0\)|eval|exec))\0\(argument\w*\0\(\0"
-    r'(?!"[^\0]*\0[,)]\0)'
+    r"\0(import_module|__import__|import_string|(?<!\.\0)(?:require|import\0\)|eval|exec))\0\(argument\w*\0"
+    r'(?:\(\0)?+(?!"(?!"\.)[^\0]*\0[,)]\0)'
 )
+#: Where one of those names means something else: Node runs a program, and the JVM's languages check a condition.
+_LOAD_NOTHING = {("js", "exec"), *((family, "require") for family in JVM)}
 #: Held by whoever follows names. Claims begin together, and each would otherwise work out the same things.
 FOLLOWING = threading.Lock()
 #: Each definition, file and pin that some code reaches, with its hash, by its name.
@@ -66,7 +68,7 @@ def followed(tree: Tree, code: Code) -> Code:
     try:
         return replace(code, reach=tree.once(Graph).of_code(code, source, limited=tree.once(_is_large, family)))
     except TooFar:
-        return replace(code, reach=tree.once(wide_digest, family, is_test(code.path)), wide=True)
+        return replace(code, reach=tree.once(wide_digest, family), wide=True)
 
 
 def files_of(tree: Tree, family: str) -> list[Source]:
@@ -83,10 +85,13 @@ def files_digest(tree: Tree, family: str) -> str:
     return digest(*(f"{each.path} {each.blob}" for each in tree.once(files_of, family)))
 
 
-def wide_digest(tree: Tree, family: str, with_tests: bool) -> str:
-    """Of the same files without their comments and blank lines, which takes a fraction of the time of their syntax."""
-    files = (each for each in tree.once(files_of, family) if with_tests or not is_test(each.path))
-    return digest(*(f"{each.path} {each.code_digest}" for each in files))
+def wide_digest(tree: Tree, family: str) -> str:
+    """Of the same files without their comments, which takes a fraction of the time of their syntax.
+
+    What lies among the tests may be imported or read too. It is taken as it is, since tests are often most of the code.
+    """
+    files = tree.once(files_of, family)
+    return digest(*(f"{each.path} {each.blob if is_test(each.path) else each.code_digest}" for each in files))
 
 
 def _is_large(tree: Tree, family: str) -> bool:
@@ -269,7 +274,8 @@ class Graph:
 def _may_load_anything(target: Target) -> bool:
     if not (is_definition(target) and (outline := target[0].outline)):
         return False
-    return any(map(_ANY_MODULE.search, scan(outline, target[1]).text))
+    called = (name for tokens in scan(outline, target[1]).text for name in _ANY_MODULE.findall(tokens))
+    return any((outline.family, name) not in _LOAD_NOTHING for name in called)
 
 
 def _name_of(target: Target) -> str:

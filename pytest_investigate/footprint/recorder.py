@@ -55,7 +55,8 @@ class NoSuchFile(Refused, FileNotFoundError):
 class Recorder:
     """Collects one claim's footprint.
 
-    One that works ``without_documents`` is for a document's statement, which no edit of a document may make stale.
+    One that works ``without_documents`` is for a document's statement, which rests on no document unless its code
+    names one.
     """
 
     def __init__(self, tree: Tree, prober: Prober, *, without_documents: bool = False) -> None:

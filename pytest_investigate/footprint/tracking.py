@@ -19,7 +19,6 @@ from pytest_investigate.core.footprint import (
     Ran,
     Search,
 )
-from pytest_investigate.core.paths import is_test
 from pytest_investigate.core.text import digest
 from pytest_investigate.documents.citations import Place
 from pytest_investigate.footprint import older_formats, searches
@@ -92,9 +91,9 @@ class Tracker:
             with suppress(TooFar):
                 return self._tree.once(Graph).of_code(code, source)
             return self._tree.once(files_digest, source.outline.family)
-        if self._tree.once(_changed_files, source.outline.family, code.files, is_test(code.path)) == []:
+        if self._tree.once(_changed_files, source.outline.family, code.files) == []:
             return code.reach
-        return self._tree.once(wide_digest, source.outline.family, is_test(code.path))
+        return self._tree.once(wide_digest, source.outline.family)
 
     def _change_of_reach(self, code: Dependency, explain: bool) -> str | None:
         if not (isinstance(code, Code) and code.reach):
@@ -105,7 +104,7 @@ class Tracker:
 
     def _describe_reach(self, code: Code, explain: bool) -> str:
         if code.wide:
-            paths = self._tree.once(_changed_files, self._family(code), code.files, is_test(code.path))
+            paths = self._tree.once(_changed_files, self._family(code), code.files)
             changed = _listed(paths) if paths else "one of them"
             return (
                 f"{name_of(code)} may reach so much that it rests on every file in its language, and {changed} changed"
@@ -216,13 +215,13 @@ def _tree_with(tree: Tree, family: str, files: str) -> Tree | None:
     return next((each for each in versions if each.once(files_digest, family) == files), None)
 
 
-def _changed_files(tree: Tree, family: str, files: str, with_tests: bool) -> list[str] | None:
+def _changed_files(tree: Tree, family: str, files: str) -> list[str] | None:
     """Those whose syntax differs from when they had a hash, or that came or went. None if git cannot tell."""
     if not (then := tree.once(_tree_with, family, files)):
         return None
     old, new = ({*each.once(files_of, family)} for each in (then, tree))
     before, now = ({(each.path, _syntax(each)) for each in side} for side in (old - new, new - old))
-    return sorted({path for path, _ in before ^ now if with_tests or not is_test(path)})
+    return sorted({path for path, _ in before ^ now})
 
 
 def _text_of(target: Target) -> str:

@@ -191,7 +191,7 @@ class Source:
 
     @cached_property
     def code_digest(self) -> str:
-        """Like ``text_digest``, and without the comments that no compiler obeys."""
+        """Without the comments that no compiler obeys. A blank line counts, since it may be in a string."""
         if not self.language or self.is_minified:
             return self.text_digest
         family, outline = self.language.family, self._outline and self._outline()
@@ -201,7 +201,9 @@ class Source:
         for extent in (each.range() for each in comments if not obeyed.match(each.text())):
             pieces.append(self.text[end : extent.start.index])
             end = extent.end.index
-        return digest(*filter(None, map(str.rstrip, "".join([*pieces, self.text[end:]]).split("\n"))))
+        lines = "\0".join([*pieces, self.text[end:]]).split("\n")
+        kept = (line for line in lines if "\0" not in line or line.strip("\0 \t"))
+        return digest(*(line.replace("\0", "").rstrip() if "\0" in line else line for line in kept))
 
     def filled(self, lines: Lines) -> list[int]:
         """The numbers of the lines that are not blank."""

@@ -475,6 +475,12 @@ INDIRECT = {
         "a.go": "package p\nfunc f(c C) { return c.N }\ntype C struct{ N int }\n",
         "b.go": "package p\nfunc New() C { return C{N: 3} }\n",
     },
+    "a long ending": {"a.py": "\nX = open(f'{n}.en.properties')\n", "d/x.en.properties": "3"},
+    "a package's own README": {"a.py": "\nX = HERE / 'kit' / 'README.md'\n", "kit/b.py": "", "kit/README.md": "3"},
+    "data among the tests": {"a.py": "\nX = eval(n), open('spec/api.yaml')\n", "spec/api.yaml": "3"},
+    "code among the tests": {"a.py": "from specs.b import N\nX = eval(n), N\n", "specs/b.py": "N = 3\n"},
+    "a module of a computed package": {"a.py": "\nX = import_module('.b', package=n)\n", "p/b.py": "N = 3\n"},
+    "a computed name with no brackets": {"a.rb": "\ndef f(n) require n end\n", "b.rb": "N = 3\n"},
     "a module with a computed name": {"a.py": "\ndef f(n): return import_module(f'p.{n}')\n", "p/b.py": "N = 3\n"},
     "a callee's module with a computed name": {
         "a.js": "\nconst f = (n) => load(n);\nconst load = (n) => import(n);\n",
@@ -493,6 +499,13 @@ KEPT = {
     "a word that is a folder of code": ({"a.py": "\nX = 'p'\n", "p/b.py": "", "p/c.csv": "3"}, ("p/c.csv", "3", "4")),
     "the manual": ({"a.py": "\nX = 'README.md'\n", "README.md": "3"}, ("README.md", "3", "4")),
     "a route": ({"a.py": "\nX = '/docs'\n", "docs/help.md": "3"}, ("docs/help.md", "3", "4")),
+    "a route with a slash": ({"a.py": "\nX = '/docs/'\n", "docs/help.md": "3"}, ("docs/help.md", "3", "4")),
+    "a program that Node runs": ({"a.js": "\nconst f = (c) => exec(c);\n", "b.js": "const N = 3;"}, ("b.js", "3", "4")),
+    "a precondition": (
+        {"a.scala": "\nval x = require(n > 0)\n", "b.scala": "val N = 3"},
+        ("b.scala", "3", "4"),
+    ),
+    "a fixed name with no brackets": ({"a.rb": "\ndef f() require 'json' end\n", "b.rb": "N = 3"}, ("b.rb", "3", "4")),
     "a module with a fixed name": ({"a.py": "\nX = import_module('os')\n", "b.py": "N = 3\n"}, ("b.py", "3", "4")),
     "a method that is called eval": ({"a.py": "\nX = model.eval(x)\n", "b.py": "N = 3\n"}, ("b.py", "3", "4")),
     "a file with another ending": ({"a.py": "\nX = open(f'{n}.json')\n", "x.csv": "3"}, ("x.csv", "3", "4")),
@@ -537,6 +550,11 @@ def test_the_verdict_is_stale(stale_after, case):
 @pytest.mark.parametrize("case", KEPT)
 def test_the_verdict_is_kept(stale_after, case):
     assert not goes_stale(stale_after, *KEPT[case])
+
+
+def test_a_blank_line_in_a_string_counts_for_code_that_may_load_anything(stale_after):
+    files = {"a.py": "\nX = eval(n)\n", "b.py": 'MAIL = """Subject: x\n\nbody"""\n'}
+    assert goes_stale(stale_after, files, ("b.py", "\n\n", "\n"))
 
 
 def test_a_callee_that_begins_to_load_modules_by_name_is_stale(stale_after):
@@ -605,8 +623,8 @@ class TestTooMuchToFollow:
         [
             (("c.py", "0", "1"), True),
             (("requirements.txt", "", "a==1"), True),
-            (("c.py", "3\n", "3  # Why.\n\n# And.\n"), False),
-            (("test_a.py", "", "A = 1"), False),
+            (("c.py", "3\n", "3  # Why.\n# And.\n"), False),
+            (("test_a.py", "", "A = 1"), True),
         ],
     )
     def test_it_rests_on_whole_files(self, stale_after, edit, stale):
