@@ -52,7 +52,7 @@ class Judgement:
     """The verdict that a claim has in this run, or what kept it from one."""
 
     verdict: Verdict = Verdict.NOT_CHECKED
-    note: str = ""
+    note: str
     origin: Origin = "none"
     obstacle: Obstacle | None = None
     record: Record | None = None

@@ -306,7 +306,7 @@ class Judge:
             or is_reworded(claim, record)
             or (record.level, record.context) != (claim.level, claim.context)
         ):
-            remaining = judgement if judgement.origin == "builtin" else Judgement()
+            remaining = judgement if judgement.origin == "builtin" else Judgement(note="")
             return self._gate.decide(claim, Recall(), replace(remaining, publishable=True))
         renewed = self._renewed(claim, record)
         if _rests_on_files(record) and not _rests_on_files(renewed):

@@ -16,6 +16,7 @@ from pytest_investigate.tree.tree import Tree
 #: A string, or the part of one before or after what is filled in. It is found in text and in tokens alike.
 _PATH = re.compile(r"""["'`}](?:(?<!})|(?=\0?\)?\0?/))(?:\0\)\0|\0)?([\w./*-]++)(?=["'`\0{$%]|\Z)""")
 #: All that is known of a computed name, as in ``f"{name}.json"`` and ``name + ".json"``.
+#: It follows a quote, a brace or ``%s``. One class of first characters lets the search skip all others.
 _ENDING = re.compile(r"""["'`}%](?:(?<!%)|s(?<=%s))(?:\0\)\0)?((?:\.[a-z]\w*+)++)(?=["'`\0]|\Z)""")
 _EMBED = re.compile(r"//go:embed ([^\n\0]+)")
 #: Packaging reads the README, and ``"/docs"`` is most often a route. Correcting a page must not make it stale.

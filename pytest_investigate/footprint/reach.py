@@ -237,10 +237,12 @@ class Graph:
         found: set[Definition] = set()
 
         def onward(node: Target) -> Iterator[Target]:
-            for edges in (find(node) for find in (self._nearest, self._edges)):
+            may_load_anything = _may_load_anything(node)
+            for find in (self._nearest, self._edges):
+                edges = find(node)
                 found.update(each for each in edges if is_definition(each) and each not in self._done)
                 is_too_far = limited and (len(found) > MOST_FOLLOWED or not self._too_far.isdisjoint(edges))
-                if is_too_far or _may_load_anything(node):
+                if is_too_far or may_load_anything:
                     self._too_far.update(open_nodes)
                     raise TooFar
                 yield from edges
