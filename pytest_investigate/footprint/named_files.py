@@ -19,9 +19,6 @@ _PATH = re.compile(r"""["'`}](?:(?<!})|(?=\0?\)?\0?/))(?:\0\)\0|\0)?([\w./*-]++)
 #: It follows a quote, a brace or ``%s``. One class of first characters lets the search skip all others.
 _ENDING = re.compile(r"""["'`}%](?:(?<!%)|s(?<=%s))(?:\0\)\0)?((?:\.[a-z]\w*+)++)(?=["'`\0]|\Z)""")
 _EMBED = re.compile(r"//go:embed ([^\n\0]+)")
-#: Packaging reads the README, and ``"/docs"`` is most often a route. Correcting a page must not make it stale.
-_MANUAL = re.compile(r"README\.|docs?/")
-_ONLY_MENTIONS = re.compile(r"[./]*README\.\w+|docs?|/docs?/?")
 
 
 def listed_files(tree: Tree, source: Source, written: Iterable[str]) -> Iterator[Source]:
@@ -33,11 +30,7 @@ def listed_files(tree: Tree, source: Source, written: Iterable[str]) -> Iterator
 def named_files(tree: Tree, source: Source, *code: str) -> list[Source]:
     """Those whose path, name, folder or ending is a string in some text or tokens, and those that Go embeds."""
     text, home = "\0".join(code), posixpath.dirname(source.path)
-    paths: set[str] = set()
-    for written in set(_PATH.findall(text)):
-        for path in _meant(tree, source, home, written):
-            if not (is_document(path) and _MANUAL.match(path) and _ONLY_MENTIONS.fullmatch(written)):
-                paths.add(path)
+    paths = {path for written in set(_PATH.findall(text)) for path in _meant(tree, source, home, written)}
     for ending in set(_ENDING.findall(text)):
         paths.update(path for path in _data(source, tree.once(_ending_in, ending)) if not is_document(path))
     for line in _EMBED.findall(text):

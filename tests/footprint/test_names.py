@@ -476,6 +476,9 @@ INDIRECT = {
         "b.go": "package p\nfunc New() C { return C{N: 3} }\n",
     },
     "a long ending": {"a.py": "\nX = open(f'{n}.en.properties')\n", "d/x.en.properties": "3"},
+    "the README": {"a.py": "\nX = open('README.md').read()\n", "README.md": "3"},
+    "a page of a folder that it names": {"a.py": "\nX = HERE / 'docs' / n\n", "docs/help.md": "3"},
+    "a page of a folder that it appends": {"a.py": "\nX = HERE + '/docs/' + n\n", "docs/help.md": "3"},
     "a package's own README": {"a.py": "\nX = HERE / 'kit' / 'README.md'\n", "kit/b.py": "", "kit/README.md": "3"},
     "data among the tests": {"a.py": "\nX = eval(n), open('spec/api.yaml')\n", "spec/api.yaml": "3"},
     "code among the tests": {"a.py": "from specs.b import N\nX = eval(n), N\n", "specs/b.py": "N = 3\n"},
@@ -497,9 +500,7 @@ INDIRECT = {
 STALE |= {case: (files, ([*files][-1], "3", "4")) for case, files in INDIRECT.items()}
 KEPT = {
     "a word that is a folder of code": ({"a.py": "\nX = 'p'\n", "p/b.py": "", "p/c.csv": "3"}, ("p/c.csv", "3", "4")),
-    "the manual": ({"a.py": "\nX = 'README.md'\n", "README.md": "3"}, ("README.md", "3", "4")),
-    "a route": ({"a.py": "\nX = '/docs'\n", "docs/help.md": "3"}, ("docs/help.md", "3", "4")),
-    "a route with a slash": ({"a.py": "\nX = '/docs/'\n", "docs/help.md": "3"}, ("docs/help.md", "3", "4")),
+    "a page that it does not name": ({"a.py": "\nX = open(f'{n}.md')\n", "README.md": "3"}, ("README.md", "3", "4")),
     "a program that Node runs": ({"a.js": "\nconst f = (c) => exec(c);\n", "b.js": "const N = 3;"}, ("b.js", "3", "4")),
     "a precondition": (
         {"a.scala": "\nval x = require(n > 0)\n", "b.scala": "val N = 3"},
