@@ -26,7 +26,7 @@ _TEST = re.compile(
 
 def relative_name(path: Path, folder: Path) -> str:
     """With slashes. It is asked for every file of a tree, and nearly all lie inside the folder."""
-    name, prefix = str(path), os.path.join(folder, "")
+    name, prefix = str(path), f"{folder}{os.sep}"
     inside = name.startswith(prefix) and ".." not in name
     return (name.removeprefix(prefix) if inside else os.path.relpath(name, folder)).replace(os.sep, "/")
 

@@ -105,8 +105,10 @@ def blanked(text: str, spans: Iterable[Span], filler: str = " ") -> str:
     for start, end in sorted(spans):
         if end > position:
             start = max(start, position)
-            lines = text[start:end].split("\n")
-            parts += text[position:start], "\n".join([filler * len(line) for line in lines])
+            filling = filler * (end - start)
+            if "\n" in (inside := text[start:end]):
+                filling = "\n".join([filler * len(line) for line in inside.split("\n")])
+            parts += text[position:start], filling
             position = end
     return "".join([*parts, text[position:]])
 

@@ -163,7 +163,8 @@ def _admonition(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 
 def parse(lines: list[str], *, is_mdx: bool) -> Parsed:
     tokens = [token for token in _block_parser(is_mdx=is_mdx).parse("\n".join(lines)) if token.map]
-    parsed = Parsed(passages=list(_passages(tokens, lines)), blocks=list(_blocks(tokens, lines)))
+    blocks = [token for token in tokens if token.type != "inline"]
+    parsed = Parsed(passages=list(_passages(blocks, lines)), blocks=list(_blocks(blocks, lines)))
     for index, token in enumerate(tokens):
         if token.type == "heading_open":
             line, level = _lines(token)[0], int(token.tag[1])

@@ -24,6 +24,7 @@ _Inline = tuple[list[tuple[Span, Role]], list[Span], str]
 
 #: A block with none of these mentions nothing.
 _MARKUP = re.compile(r"[`\]</@*+-]")
+_NEWLINE = re.compile("\n")
 _ATTRIBUTE = re.compile(
     r"""(?i)<(?!use\s)[a-z][^<>]*?\s(?:href|src|srcset(?==.[^\s,"']+["'])) ?= ?"""
     r"""(?:"([^"\n]+)"|'([^'\n]+)'|([\w./#][^\s>]*))"""
@@ -87,7 +88,7 @@ def mentions(document: Document) -> Mentions:
             found.links.extend(_directive_links(document, block))
         if block.kind == "code":
             lines = enumerate(document.lines[block.start - 1 : block.end], block.start)
-            found.snippets.extend(Snippet(number, line, block, "code") for number, line in lines if line)
+            found.snippets.extend([Snippet(number, line, block, "code") for number, line in lines if line.strip("`")])
         elif block.kind == "target":
             found.links.extend(_defined_link(document, block, uses))
         elif _MARKUP.search(text := document.source(block)):
@@ -123,7 +124,7 @@ def _defined_link(document: Document, block: Block, uses: Counter[str]) -> Itera
 
 def _read_inline(document: Document, block: Block, text: str, found: Mentions) -> None:
     links, code, prose = _in_rst(text) if document.is_rst else _in_markdown(document, block, without_comments(text))
-    starts = [0, *(each.end() for each in re.finditer("\n", text))]
+    starts = [0, *[each.end() for each in _NEWLINE.finditer(text)]]
     for (start, end), role in sorted(links):
         index = bisect(starts, start) - 1
         found.links.append(Link(block.start + index, start - starts[index], text[start:end], role))
@@ -157,20 +158,20 @@ def _in_markdown(document: Document, block: Block, text: str) -> _Inline:
         text = blanked(text, _spans(_ORNAMENT, text))
     attributes = _spans(_ATTRIBUTE, text) if "<" in text else []
     links += [(span, "html") for span in attributes if text[span[0]] != " "]
-    written = list(link_spans(text)) if block.kind == "prose" else []
-    # Cursor's rules link to `mdc:path`.
-    links += [
-        ((start + 4, end), "import") if text.startswith("mdc:", start) else ((start, end), "url")
-        for _, (start, end) in written
-    ]
-    # What labels a web address is at that address.
-    elsewhere = [label for label, target in written if text.startswith("http", target[0])]
+    labels, targets, elsewhere = [], [], []
+    for label, (start, end) in link_spans(text) if block.kind == "prose" else ():
+        # Cursor's rules link to `mdc:path`.
+        links.append(((start + 4, end), "import") if text.startswith("mdc:", start) else ((start, end), "url"))
+        labels.append(label)
+        targets.append((start, end))
+        if text.startswith("http", start):  # What labels a web address is at that address.
+            elsewhere.append(label)
     if elsewhere:
         inside = blanked(text, elsewhere)
         code = [span for span in code if inside[span[0]] != " "]
-    prose = blanked(text, [*attributes, *elsewhere, *(target for _, target in written)])
+    prose = blanked(text, attributes + elsewhere + targets) if attributes or targets else text
     if "@" in prose or "://" in prose:
-        outside = blanked(prose, (label for label, _ in written))
+        outside = blanked(prose, labels)
         links += [(span, "url") for span in _spans(_BARE_URL, outside)]
         if block.kind == "prose" and _AGENT_FILE.search(document.path):
             links += [(span, "import") for span in _spans(_AGENT_IMPORT, outside)]

@@ -94,7 +94,7 @@ class Document:
     hidden: Set[int]
     unread: list[tuple[int, str]]
 
-    @property
+    @cached_property
     def is_rst(self) -> bool:
         return self.path.lower().endswith(".rst")
 

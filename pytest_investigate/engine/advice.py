@@ -19,6 +19,8 @@ from pytest_investigate.models.seats import HOW_TO_GET_A_SEAT, Seat
 # Measured with a model by benchmarks/sections.py. Tokens in and out; those in are weighed by what the cache saves.
 _CHARACTERS_A_REQUEST = 215
 _TOKENS_A_CHARACTER = (13.0, 1.25)
+# Its model, and what that cost. With no seat there is no price to look up, and the price list is slow to load.
+_MEASURED_MODEL, _DOLLARS_A_CHARACTER = "claude-sonnet-5-5", 3.60 / 100_000
 # Measured by benchmarks/review_accuracy.py for a conversation that refutes nothing: the tokens that each request has
 # besides the diff and the passages, their number, and the tokens out.
 _REVIEW_OVERHEAD, _REVIEW_REQUESTS, _REVIEW_REPLY = 2_300, 2, 800
@@ -40,7 +42,7 @@ def forecast(items: Iterable[Item]) -> Iterator[str]:
                 yield f"investigate: reviewing {amount}: {_of_review(seat, found)}. {_limit(cap)}."
     for (name, cap), each in sections.items():
         amount = f"{plural(sum(it.passages for it in each), 'passage')} in {plural(len(each), 'section')}"
-        cost = of_reading(seats[name], sum(it.text for it in each))
+        cost = _of_reading(seats[name], sum(it.text for it in each))
         yield f"investigate: reading {amount}: {cost}. {_limit(cap)}, and a later run goes on from there."
 
 
@@ -48,24 +50,28 @@ def _limit(cap: int | None) -> str:
     return "`max_requests` can cap that" if cap is None else f"`max_requests` stops it at {cap:,}"
 
 
-def of_reading(seat: Seat, characters: int) -> str:
+def _of_reading(seat: Seat | None, characters: int) -> str:
     characters = max(characters, 2 * _CHARACTERS_A_REQUEST)
+    requests = characters // _CHARACTERS_A_REQUEST
+    if not seat:
+        return _estimate(requests, characters * _DOLLARS_A_CHARACTER, _MEASURED_MODEL)
     tokens_in, tokens_out = (round(characters * each) for each in _TOKENS_A_CHARACTER)
-    return _cost(seat, characters // _CHARACTERS_A_REQUEST, tokens_in, tokens_out)
+    return _estimate(requests, estimate_cost(seat, tokens_in, tokens_out), seat.model)
 
 
 def _of_review(seat: Seat, found: Forecast) -> str:
     first = found.conversations * _REVIEW_OVERHEAD + (found.text + found.diff) // 4
     requests = found.conversations * _REVIEW_REQUESTS
-    return _cost(seat, requests, first * _REVIEW_REQUESTS, found.conversations * _REVIEW_REPLY)
+    cost = estimate_cost(seat, first * _REVIEW_REQUESTS, found.conversations * _REVIEW_REPLY)
+    return _estimate(requests, cost, seat.model)
 
 
-def _cost(seat: Seat, requests: int, tokens_in: int, tokens_out: int) -> str:
+def _estimate(requests: int, cost: float | None, model: str) -> str:
     about = f"about {plural(_rounded(requests), 'request')}"
-    if (cost := estimate_cost(seat, tokens_in, tokens_out)) is None:
-        return f"{about}, at a cost that is unknown for {seat.model}"
+    if cost is None:
+        return f"{about}, at a cost that is unknown for {model}"
     dollars = f"{_rounded(round(cost)):,}" if cost >= 10 else f"{cost:.2f}"
-    return f"{about}, roughly ${dollars} with {seat.model}"
+    return f"{about}, roughly ${dollars} with {model}"
 
 
 def _rounded(number: int) -> int:
@@ -147,17 +153,16 @@ def _invitation(references: References, options: Options, has_said_how: bool) ->
     root = references.root
     sizes = {path: len(root.tree.data(path) or b"") for path in references.paths}
     first = [path for path in sizes if os.path.splitext(path)[0].lower() in _FRONT_PAGES] or list(sizes)[:1]
-    chosen = root.seats.choose(root.settings.verifier, "verifier", options.run_id)
-    seat = chosen or root.seats.get("claude", "verifier")
+    seat = root.seats.choose(root.settings.verifier, "verifier", options.run_id)
     command = shlex.join([*options.frontend.command().split(), *(os.path.relpath(root.path / path) for path in first)])
     review = options.frontend.command("review").replace("check --review", "review")
     lines = [
         f"to find what a change makes false, run: {review}",
         f"To have a model check all that the documents say, run: {command}",
-        f"That is {of_reading(seat, sum(sizes[path] for path in first))}.",
+        f"That is {_of_reading(seat, sum(sizes[path] for path in first))}.",
     ]
     if len(sizes) > len(first):
-        lines.append(f"All {len(sizes):,} documents are {of_reading(seat, sum(sizes.values()))}.")
-    if not (chosen or has_said_how):
+        lines.append(f"All {len(sizes):,} documents are {_of_reading(seat, sum(sizes.values()))}.")
+    if not (seat or has_said_how):
         lines.append(f"First {_how_to_get_a_seat([root])}.")
     return "\n".join(lines)

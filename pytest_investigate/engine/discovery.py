@@ -192,6 +192,7 @@ class _Search:
         self._roots: Callable[[Path], list[tuple[Path, str]]] = cache(self._find_roots)
         self._patterns = cache(self._read_patterns)
         self._choice = cache(self._read_choice)
+        self._start_from = cache(lambda root: root.relative(start))
         tree, prefix = session.root(start).tree, f"{start.relative_to(self._top).as_posix()}/".removeprefix("./")
         self._names = [name.removeprefix(prefix) for name in tree.listed if name.startswith(prefix)]
         if prefix and not (self._names or session.options.staged):  # The user named a folder that git ignores.
@@ -205,18 +206,19 @@ class _Search:
                 yield from self._file(self._start / name)
 
     def _file(self, path: Path) -> Iterator[tuple[Path, Depth | None]]:
-        if submodule := self._submodule(path.parent):
+        folder = path.parent
+        if submodule := self._submodule(folder):
             if is_document(path.name):
                 self._session.report.passed_over[self._session.name_of(path)] = self._session.name_of(submodule)
             return
         if self._is_excluded(path):
             return
         is_wanted = self._is_wanted(path)
-        root = self._session.root(path.parent)
-        depth = Depth.NONE
-        if is_document(path.name):
-            choice, name = self._choice(root.path), root.relative(path)
-            depth = choice.depth(name, root.relative(self._start))
+        root = self._session.root(folder)
+        name, depth = root.relative(path), Depth.NONE
+        if is_document(name):
+            choice = self._choice(root.path)
+            depth = choice.depth(name, self._start_from(root))
             if not depth and (cause := choice.why_passed_over(name)):
                 self._session.report.passed_over[self._session.name_of(path)] = cause
         if (is_wanted or depth) and recognition.is_claim_file(path, root.tree):
@@ -226,7 +228,7 @@ class _Search:
                 self._session.report.warnings.append(
                     f"{self._session.name_of(path)} is not checked out, so not checked."
                 )
-        elif depth and not recognition.is_signed(root.tree.text(root.relative(path))):
+        elif depth and not recognition.is_signed(root.tree.text(name)):
             yield path, depth
 
     def _find_submodule(self, folder: Path) -> Path | None:

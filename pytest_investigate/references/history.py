@@ -329,6 +329,10 @@ def _words(data: bytes) -> bytes:
     return b" " + b" ".join(data.removeprefix(b"\xef\xbb\xbf").translate(_SPACES).split()) + b" "
 
 
+def _split(text: str) -> list[bytes]:
+    return text.encode().translate(_SPACES).split()
+
+
 def _context(name: Name, lines: list[str]) -> bytes:
     block, number = name.snippet.block, name.snippet.line
     line = lines[number - 1]
@@ -337,10 +341,8 @@ def _context(name: Name, lines: list[str]) -> bytes:
     )
     column = name.snippet.column + name.column
     end = column + len(name.text)
-    before = _words(
-        " ".join([*lines[first - 1 : number - 1], line[max(0, column - _WINDOW) : column]]).encode()
-    ).split()
-    after = _words(" ".join([line[end : end + _WINDOW], *lines[number:last]]).encode()).split()
+    before = _split(" ".join([*lines[first - 1 : number - 1], line[max(0, column - _WINDOW) : column]]))
+    after = _split(" ".join([line[end : end + _WINDOW], *lines[number:last]]))
     # A list's numbers change when an item is added above.
     before = before[1:] if before and before[0].isdigit() else before
     return _words(b" ".join([*before[-_NEIGHBOURS:], name.text.encode(), *after[:_NEIGHBOURS]]))

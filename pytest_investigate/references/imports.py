@@ -96,6 +96,10 @@ def _find(tree: Tree, beside: str, module: str) -> Source | None:
 
 def failure(tree: Tree, name: Name) -> Failure | None:
     module = name.owner or name.text
+    beside = name.file.rpartition("/")[0]
+    source = None if "/" in module else tree.once(_find, beside, module)
+    if source and (not name.owner or _may_bind(tree, source, name.text, set())):
+        return None
     stem = _home(tree, name.file, module) or ""
     if "/" in module:
         is_there = tree.exists(stem) or tree.ignores(stem)
@@ -104,14 +108,10 @@ def failure(tree: Tree, name: Name) -> Failure | None:
             if is_there
             else Failure(f"There is no package {module}.", "", (stem,), bool(_PLACEHOLDER.search(stem)))
         )
-    beside = posixpath.dirname(name.file)
-    source = tree.once(_find, beside, module)
     if name.owner:
         stem = f"{stem}/{name.text}"
-        if not source or _may_bind(tree, source, name.text, set()) or _find(tree, beside, f"{module}.{name.text}"):
+        if not source or _find(tree, beside, f"{module}.{name.text}"):
             return None
-    elif source:
-        return None
     if any(tree.exists(stem + ending) for ending in _MODULE_ENDINGS) or tree.ignores(f"{stem}.py"):
         return None
     package = module.partition(".")[0]

@@ -68,6 +68,7 @@ class LinkResolver:
         self._tree = tree
         self._anchors = Anchors(tree)
         self.real = cache(tree.real)
+        self._in_repository = cache(self._find_in_repository)
 
     def is_ours(self, link: Link) -> bool:
         """Whether it leads into this repository."""
@@ -131,7 +132,7 @@ class LinkResolver:
         is_in_folder = re.search(r"/.*\.\w+$", path) and path.split("/")[0] in self._tree.folders
         return NoFile("certain" if is_relative or is_in_folder or is_document(path) else "unknown", places)
 
-    def _in_repository(self, place: str, written: str) -> str | NoFile:
+    def _find_in_repository(self, place: str, written: str) -> str | NoFile:
         """As GitHub and GitLab take it. ``written`` is empty for a web address."""
         tree, (stem, suffix) = self._tree, posixpath.splitext(place)
         # From above the top, `../../issues` leads to the host's own pages, but no address leads back to a file.
@@ -202,6 +203,8 @@ class LinkResolver:
 
     def _start(self, address: str) -> str:
         """The part of a web address that stands for the top of this repository's main branch."""
+        if "://" not in address:
+            return ""
         if found := _FRONT_PAGE.match(address):
             return found[0] if found[1].lower() in self._names else ""
         found = _FILE_ADDRESS.match(address)
@@ -257,7 +260,7 @@ class LinkResolver:
 
 
 def _beside(file: str, path: str) -> str:
-    return join(path) if path.startswith("/") else join(posixpath.dirname(file), path)
+    return join(path) if path.startswith("/") else join(file.rpartition("/")[0], path)
 
 
 def _is_shown_elsewhere(tree: Tree, file: str) -> bool:

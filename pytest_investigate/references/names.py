@@ -79,6 +79,8 @@ _LABEL = re.compile(
     r"(?: (?:way|api|code|style|imports?|this|do this|v?\d[\w.]*))?(?=\W*$| ?[:(]| [-–—] ))"
     r"|✅|(?:after|new|good|correct)\b)"
 )
+#: A name's kind, text, column and owner.
+_Found = tuple[ReferenceKind, str, int, str]
 
 
 class Name(NamedTuple):
@@ -132,16 +134,24 @@ def is_product(path: str) -> bool:
 
 
 def names(file: str, snippets: Iterable[Snippet]) -> list[Name]:
-    return [Name(file, snippet, *each) for snippet in snippets for each in _names(snippet)]
+    return [
+        Name(file, snippet, *each)
+        for snippet in snippets
+        for each in _names(snippet.text, snippet.place, snippet.block.info)
+    ]
 
 
-def _names(snippet: Snippet) -> Iterator[tuple[ReferenceKind, str, int, str]]:
-    text = snippet.text
+@lru_cache(maxsize=10_000)  # Documents repeat their names and the lines of their examples.
+def _names(text: str, place: str, language: str) -> list[_Found]:
+    return list(_find(text, place, language))
+
+
+def _find(text: str, place: str, language: str) -> Iterator[_Found]:
     for found in _PATH.finditer(text) if "/" in text else ():
         # In a sentence, "and/or" is no path.
-        if re.search(r"/[^/]*\.\w+$" if snippet.place == "prose" else r"\w", path := found[0].rstrip(".")):
+        if re.search(r"/[^/]*\.\w+$" if place == "prose" else r"\w", path := found[0].rstrip(".")):
             yield "path", path, found.start(), ""
-    if snippet.place == "prose":
+    if place == "prose":
         if listed := _LISTED_CLASS.match(text):
             yield "symbol", listed[1], listed.start(1), ""
         return
@@ -157,12 +167,12 @@ def _names(snippet: Snippet) -> Iterator[tuple[ReferenceKind, str, int, str]]:
     if imported := _JS_IMPORT.match(text):
         for found in re.finditer(r"(?:^|,)\s*(?:type )?(\w+)", imported[1]):
             yield "import", found[1], imported.start(1) + found.start(1), imported[2]
-    elif snippet.place == "span" and "=>" not in text and "lambda " not in text:
+    elif place == "span" and "=>" not in text and "lambda " not in text:
         for found in _IDENTIFIER.finditer(text):
             if _COMPOUND.search(found[0]) or text == f"{found[0]}()":
                 yield "symbol", found[0], found.start(), ""
-    elif snippet.place == "code" and (language := _PROGRAMMING.match(snippet.block.info)):
-        for found in _USED_IN_EXAMPLE[(language[1] or "other").lower()].finditer(text):
+    elif place == "code" and (known := _PROGRAMMING.match(language)):
+        for found in _USED_IN_EXAMPLE[(known[1] or "other").lower()].finditer(text):
             if _COMPOUND.search(word := found[found.lastindex or 0]) or word[0].isupper():
                 yield "symbol", word, found.start(found.lastindex or 0), ""
 

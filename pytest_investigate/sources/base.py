@@ -1,11 +1,13 @@
 """What every kind of claim file gives the run. Nothing outside its own folder asks which kind a file is."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from pydantic import BaseModel
 
@@ -16,8 +18,10 @@ from pytest_investigate.core.footprint import Dependency
 from pytest_investigate.core.passage import Section
 from pytest_investigate.core.record import Record
 from pytest_investigate.tree.display import Display
-from pytest_investigate.tree.places import Excerpt
 from pytest_investigate.tree.tree import Tree
+
+if TYPE_CHECKING:
+    from pytest_investigate.tree.places import Excerpt
 
 
 @dataclass(frozen=True)
@@ -76,7 +80,7 @@ class ClaimFile(ABC):
         """The names of the files in its folder that it is read from."""
         return [self.path.name]
 
-    def counterpart(self, claim: Claim, earlier: "ClaimFile") -> Claim | None:
+    def counterpart(self, claim: Claim, earlier: ClaimFile) -> Claim | None:
         """The claim in an earlier version of the file that says, cites and expects the same."""
         return earlier._by_meaning.get(_meaning(claim))
 

@@ -12,10 +12,8 @@ from pytest_investigate.sources.base import ClaimFile
 from pytest_investigate.sources.documents import document_of
 from pytest_investigate.sources.investigations import notebook as investigations
 from pytest_investigate.sources.investigations.json_text import parse_json
-from pytest_investigate.sources.investigations.source import read_investigations
 from pytest_investigate.sources.tables import evidence, front_matter
 from pytest_investigate.sources.tables.audits import Originals
-from pytest_investigate.sources.tables.source import load_evidence, read_evidence
 from pytest_investigate.tree.paths import join
 from pytest_investigate.tree.storage import Disk
 from pytest_investigate.tree.tree import Tree, VerdictFilter
@@ -98,6 +96,10 @@ def _staged(path: Path, tree: Tree | None) -> dict[str, str]:
 
 
 def read_claim_file(path: Path, tree: Tree | None = None) -> ClaimFile:
+    # A run that checks only references need not import these.
+    from pytest_investigate.sources.investigations.source import read_investigations
+    from pytest_investigate.sources.tables.source import load_evidence, read_evidence
+
     staged = _staged(path, tree)
     if path.name in investigations.NAMES:
         return read_investigations(path, staged)
