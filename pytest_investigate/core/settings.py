@@ -19,7 +19,11 @@ commas = BeforeValidator(lambda value: re.findall(r"[^,\s]+", value) if isinstan
 
 
 class Closed(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
+    """Validators are slow to build, so our own values are made with ``model_construct``."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True
+    )
 
 
 class TierModels(Closed):
@@ -98,8 +102,8 @@ class Settings(Closed):
     waive: dict[Name, Name] = {}
     max_requests: Annotated[int, Field(ge=0)] | None = None
     seats: dict[Name, SeatSettings] = {}
-    probes: ProbeSettings = ProbeSettings()
-    review: ReviewSettings = ReviewSettings()
+    probes: ProbeSettings = ProbeSettings.model_construct()
+    review: ReviewSettings = ReviewSettings.model_construct()
 
     @field_validator("waive", mode="before")
     @classmethod
@@ -142,7 +146,7 @@ def load_settings(root: Path, flags: Mapping[str, Any]) -> Settings:
         raise UsageError(f"{path}:1: the settings should be a mapping, as in `verifier: claude`")
     given = {key: value for key, value in (written or {}).items() if value is not None}
     try:
-        return Settings.model_validate({**given, **flags})
+        return Settings.model_validate({**given, **flags}) if given or flags else Settings.model_construct()
     except ValidationError as error:
         lines = [
             _explain(each, "option" if each["loc"][0] in flags else f"{path}:{_line(text, each['loc'])}")

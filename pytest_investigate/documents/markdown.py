@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping
-from functools import cache
+from functools import cache, partial
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
@@ -164,7 +164,7 @@ def _admonition(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 def parse(lines: list[str], *, is_mdx: bool) -> Parsed:
     tokens = [token for token in _block_parser(is_mdx=is_mdx).parse("\n".join(lines)) if token.map]
     blocks = [token for token in tokens if token.type != "inline"]
-    parsed = Parsed(passages=list(_passages(blocks, lines)), blocks=list(_blocks(blocks, lines)))
+    parsed = Parsed(passages=partial(_passages, blocks, lines), blocks=list(_blocks(blocks, lines)))
     for index, token in enumerate(tokens):
         if token.type == "heading_open":
             line, level = _lines(token)[0], int(token.tag[1])

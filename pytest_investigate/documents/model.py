@@ -3,7 +3,7 @@
 import itertools
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Callable, Iterable, Iterator, Set
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -62,7 +62,8 @@ class Parsed:
     """What the parser of one format finds."""
 
     headings: list[Heading] = field(default_factory=list)
-    passages: list[ParsedPassage] = field(default_factory=list)
+    #: Checking references seldom needs them.
+    passages: Callable[[], Iterable[ParsedPassage]] = tuple
     blocks: list[Block] = field(default_factory=list)
     #: The lines of comments, and those that the author exempted.
     hidden: set[int] = field(default_factory=set)
@@ -89,7 +90,7 @@ class Document:
     lines: list[str]
     headings: list[Heading]
     #: With their hidden lines. Those of the sections have none.
-    _passages: list[ParsedPassage]
+    _passages: Callable[[], Iterable[ParsedPassage]]
     blocks: list[Block]
     hidden: Set[int]
     unread: list[tuple[int, str]]
@@ -111,7 +112,7 @@ class Document:
                 )
                 above.append(heading)
         index = 0
-        for whole in self._passages:
+        for whole in self._passages():
             while index + 1 < len(sections) and sections[index + 1].line <= whole.start:
                 index += 1
             sections[index].passages.extend(_visible_parts(whole, self.hidden, self.lines))

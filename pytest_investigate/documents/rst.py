@@ -4,7 +4,7 @@ import copy
 import itertools
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from docutils import frontend, nodes, utils
@@ -50,7 +50,7 @@ def parse(lines: list[str]) -> Parsed:
     }
     _scan(lines, literals, parsed)
     titles = {number for heading in parsed.headings for number in _title_lines(heading, lines)}
-    parsed.passages = list(_passages(lines, titles, parsed))
+    parsed.passages = partial(_passages, lines, titles, parsed)
     return parsed
 
 

@@ -15,34 +15,36 @@ from pytest_investigate.core.settings import SeatSettings, Settings, Tier, TierM
 from pytest_investigate.core.text import digest
 
 _BUILT_IN = {
-    "claude": SeatSettings(
+    "claude": SeatSettings.model_construct(
         api="messages",
         base_url="https://api.anthropic.com",
-        models=TierModels(deep="claude-opus-5-5", std="claude-sonnet-5-5"),
+        models=TierModels.model_construct(deep="claude-opus-5-5", std="claude-sonnet-5-5"),
         key_env="ANTHROPIC_API_KEY",
         provider="anthropic",
     ),
-    "grok": SeatSettings(
+    "grok": SeatSettings.model_construct(
         api="responses",
         base_url="https://api.x.ai/v1",
-        models=TierModels(deep="grok-4.7", std="grok-4.3"),
+        models=TierModels.model_construct(deep="grok-4.7", std="grok-4.3"),
         key_env="XAI_API_KEY",
         provider="xai",
     ),
-    "gpt": SeatSettings(
+    "gpt": SeatSettings.model_construct(
         api="responses",
         base_url="https://api.openai.com/v1",
-        models=TierModels(deep="gpt-6.3-astra", std="gpt-6.2-sol"),
+        models=TierModels.model_construct(deep="gpt-6.3-astra", std="gpt-6.2-sol"),
         key_env="OPENAI_API_KEY",
         provider="openai",
     ),
-    "claude-code": SeatSettings(api="claude-code"),
-    "codex": SeatSettings(api="codex"),
+    "claude-code": SeatSettings.model_construct(api="claude-code"),
+    "codex": SeatSettings.model_construct(api="codex"),
 }
 #: What a seat has by default when its ``api`` is a coding agent.
 _AGENTS = {
-    "claude-code": SeatSettings(command=["claude"], models=TierModels(deep="opus", std="sonnet"), vendor="anthropic"),
-    "codex": SeatSettings(command=["codex"], models=_BUILT_IN["gpt"].models, vendor="openai"),
+    "claude-code": SeatSettings.model_construct(
+        command=["claude"], models=TierModels.model_construct(deep="opus", std="sonnet"), vendor="anthropic"
+    ),
+    "codex": SeatSettings.model_construct(command=["codex"], models=_BUILT_IN["gpt"].models, vendor="openai"),
 }
 _VENDOR_PREFIXES = ("ANTHROPIC_", "OPENAI_", "XAI_")
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
@@ -157,7 +159,7 @@ class Seats:
 def _settings(name: str, declared: SeatSettings | None, environ: Mapping[str, str]) -> SeatSettings:
     """What was declared, over what is built in."""
     changes = {key: getattr(declared, key) for key in declared.model_fields_set} if declared else {}
-    defaults = _BUILT_IN.get(name, SeatSettings())
+    defaults = _BUILT_IN.get(name, SeatSettings.model_construct())
     api = changes.get("api", defaults.api)
     if api in _AGENTS:
         defaults = _AGENTS[api].model_copy(update={"api": api})

@@ -20,6 +20,7 @@ from pytest_investigate.tree.tree import Tree
 _FROM = re.compile(r"\s*+(?:>>> )?from +(\w+(?:\.\w+)*) +import +(.*)")
 _IMPORT = re.compile(r"\s*+(?:>>> )?import +(?:\w+, *)*(\w+(?:\.\w+)+)(?: +as +\w+)?\s*(?:[#,;].*)?$")
 _GO_IMPORT = re.compile(r'\s*+(?:import +)?(?:[\w.]+ +)?"([\w.-]+\.\w+/[\w./-]+)"\s*(?://.*)?$')
+_IMPORTED = re.compile(r"(\w+)(?: +as +\w+)?")
 _PLACEHOLDER = re.compile(r"(?:^|[._/ ])(?i:my|your|some|foo|bar|example|x{3}|module_?name)(?![a-z]{3})|[Mm]y[a-z]+$")
 _MAKES_MODULES = re.compile(r"sys\.modules|__path__|sys\.meta_path|declare_namespace")
 _MAKES_NAMES = re.compile(r"globals\(\)|locals\(\)|vars\(\)|\bexec\(|lazy|sys\.modules")
@@ -60,9 +61,8 @@ def own_imports(tree: Tree, file: str, snippets: Iterable[Snippet]) -> Iterator[
         if whole:
             yield Name(file, snippet, "import", whole[1], whole.start(1))
         names = names.partition("#")[0].partition(";")[0]
-        for part in names.strip("()\\ ").split(","):
-            if name := re.fullmatch(r"(\w+)(?: +as +\w+)?", part.strip()):
-                yield Name(file, snippet, "import", name[1], text.rfind(part.strip()), module)
+        for name in filter(None, map(_IMPORTED.fullmatch, map(str.strip, names.strip("()\\ ").split(",")))):
+            yield Name(file, snippet, "import", name[1], text.rfind(name[0]), module)
         is_continued = "(" in names or (not whole and snippet.line < snippet.block.end)
         if ")" in names or not is_continued or snippet.place != "code":
             module = ""
