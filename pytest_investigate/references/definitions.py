@@ -6,7 +6,7 @@ import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from pytest_investigate.core.paths import is_document
@@ -116,6 +116,15 @@ class _Word(NamedTuple):
         return any(each in data for each in self.spellings) and not self.spellings.isdisjoint(_words(data))
 
 
+class _Mentions(NamedTuple):
+    """Those of one word that one commit wrote, and the source files that spelled it then."""
+
+    word: _Word
+    names: list[Name]
+    commit: str
+    paths: list[str]
+
+
 def absent(names: Sequence[Name], tree: Tree, root: str) -> list[Name]:
     """Those that neither the product's source nor a manifest has."""
     manifests = (_json(tree.text(path)) for path in tree.named("package.json") if is_product(path))
@@ -189,12 +198,11 @@ def broken(mentioned: Mapping[Name, FirstMention], history: History) -> Iterator
 
 def _broken_words(mentioned: Mapping[Name, FirstMention], history: History) -> Iterator[tuple[Name, BrokenReference]]:
     tree, root = history.tree, history.root
-    defines = cache(lambda word, version: bool(_definition(word.kind, word.text, history.text(version))))
-    ours, files = {}, defaultdict(set)
-    for name, paths in _files_then(mentioned, history):
-        word = _Word.of(name)
-        if defining := [path for path in paths if defines(word, f"{mentioned[name].commit}:{path}")]:
-            ours[name] = word
+    ours: dict[Name, _Word] = {}
+    files = defaultdict(set)
+    for word, names, then, paths in _files_then(mentioned, history):
+        if defining := [path for path in paths if _definition(word.kind, word.text, history.text(f"{then}:{path}"))]:
+            ours.update(dict.fromkeys(names, word))
             files[word].update(defining)
     # Settings, tests and recordings can be far larger than the source, so they are searched last, for few names.
     others = [path for path in tree.listed if files and is_within(path, root) and not _is_source(path, root)]
@@ -222,17 +230,17 @@ def _broken_words(mentioned: Mapping[Name, FirstMention], history: History) -> I
             yield name, name.broken(message, commit, new, proven=is_proven, doubt=doubt)
 
 
-def _files_then(mentioned: Mapping[Name, FirstMention], history: History) -> Iterator[tuple[Name, list[str]]]:
-    """Each name with the source files that spelled it when it was first mentioned.
+def _files_then(mentioned: Mapping[Name, FirstMention], history: History) -> Iterator[_Mentions]:
+    """The source files that spelled each name when it was first mentioned.
 
     No file spells it today, so counting it in the differences from one mention to the next tells which did.
     """
-    by_commit = defaultdict(list)
-    for name in sorted(mentioned, key=mentioned.__getitem__):
-        by_commit[mentioned[name].commit].append(name)
+    by_commit: dict[str, dict[_Word, list[Name]]] = defaultdict(lambda: defaultdict(list))
+    for name, mention in sorted(mentioned.items(), key=itemgetter(1)):
+        by_commit[mention.commit][_Word.of(name)].append(name)
     if not by_commit:
         return
-    wanted = {spelling for word in set(map(_Word.of, mentioned)) for spelling in word.spellings}
+    wanted = {spelling for words in by_commit.values() for word in words for spelling in word.spellings}
     counts: dict[bytes, Counter[str]] = defaultdict(Counter)
     commits = list(dict.fromkeys([history.head, *by_commit]))
     order = {commit: index for index, commit in enumerate(commits)}
@@ -241,9 +249,10 @@ def _files_then(mentioned: Mapping[Name, FirstMention], history: History) -> Ite
     for patch in itertools.chain(patches, [None]):
         # Every newer patch has been undone, so the counts are now those of this patch's commit.
         reached = len(commits) if patch is None else order.get(patch.commit.id or "", -1) + 1
-        for name in (name for commit in commits[done:reached] for name in by_commit[commit]):
-            own = (counts.get(spelling, Counter()) for spelling in _Word.of(name).spellings)
-            yield name, sorted({path for each in own for path in +each})
+        for commit in commits[done:reached]:
+            for word, names in by_commit[commit].items():
+                own = (counts[spelling] for spelling in word.spellings)
+                yield _Mentions(word, names, commit, sorted({path for each in own for path in +each}))
         done = reached
         if patch and not wanted.isdisjoint(_words(patch.body.replace(b"\n-", b"\n"))):
             for lines, step in ((patch.removed, 1), (patch.added, -1)):

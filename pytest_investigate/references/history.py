@@ -136,7 +136,7 @@ class History:
 
     def _patches(self, paths: Sequence[str], *commands: Sequence[str], stdin: Iterable[str] = ()) -> Generator[Patch]:
         """Those of the uncommitted work, and then those of each command."""
-        for command in filter(None, [self._uncommitted, *commands]):
+        for command in filter(None, [self._uncommitted if self._uncommitted_changes else (), *commands]):
             yield from self._read(self._git.patches(*command, "--", *paths, stdin=stdin))
 
     def patches_of(self, commits: Collection[Commit], paths: Sequence[str]) -> dict[Commit, list[Patch]]:

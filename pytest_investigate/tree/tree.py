@@ -10,7 +10,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import IO, TypeVar, cast
+from typing import IO, Any, TypeVar
 
 from pathspec import GitIgnoreSpec
 
@@ -25,6 +25,7 @@ from pytest_investigate.tree.paths import ancestors, is_within, join
 from pytest_investigate.tree.storage import Disk, GitObjects, Memory, Storage, ignore_rules
 
 _LONGEST_PATH = 4096
+_UNKNOWN: Any = object()
 Value = TypeVar("Value")
 #: The words by which an index finds a file.
 Words = Callable[[Source], Iterable[str]]
@@ -75,7 +76,7 @@ class Tree:
         self._admitted: set[str] = set()
         self._words: dict[tuple[str, Words], dict[str, list[str]]] = {}
         self._indexing = threading.Lock()
-        self._answers: dict[Hashable, object] = {}
+        self._answers: dict[Hashable, Any] = {}
 
     @classmethod
     def in_memory(cls, files: Mapping[str, str | bytes]) -> "Tree":
@@ -217,9 +218,10 @@ class Tree:
     def once(self, compute: Callable[..., Value], *arguments: Hashable) -> Value:
         """``compute(self, *arguments)``, remembered for as long as this tree is."""
         key = compute, arguments
-        if key not in self._answers:
-            self._answers.setdefault(key, compute(self, *arguments))  # Threads that meet here all get the first.
-        return cast(Value, self._answers[key])
+        answer: Value = self._answers.get(key, _UNKNOWN)
+        if answer is _UNKNOWN:
+            answer = self._answers.setdefault(key, compute(self, *arguments))  # Threads that meet get the first.
+        return answer
 
     def filtered(self) -> Mapping[str, list[str]]:
         """Every file that holds verdicts, with the lines that do."""
