@@ -5,6 +5,7 @@ import subprocess
 from pytest_investigate.core.paths import is_document
 from pytest_investigate.references.checker import check_references
 from pytest_investigate.tree.tree import Tree
+from support.site import GIT
 
 
 class Clone:
@@ -15,8 +16,7 @@ class Clone:
             self.git("init", "-q", "-b", "main")
 
     def git(self, *arguments):
-        identity = ["-c", "user.name=Test", "-c", "user.email=test@example.org", "-c", "commit.gpgSign=false"]
-        done = subprocess.run(["git", *identity, *arguments], cwd=self.folder, check=True, capture_output=True)
+        done = subprocess.run([*GIT, *arguments], cwd=self.folder, check=True, capture_output=True)
         return done.stdout.decode().strip()
 
     def write(self, files):

@@ -62,6 +62,8 @@ def pytest_investigate_verify(claim, workspace):
     told = {{"verdict": told}} if isinstance(told, str) else told
     return Finding(**{{"verdict": "CONFIRMED", "note": "why", "provider": "acme", "model": "rules", **told}})
 """
+_GIT_SETTINGS = ("user.name=test", "user.email=test@example.invalid", "commit.gpgsign=false", "maintenance.auto=false")
+GIT = ["git", *(part for setting in _GIT_SETTINGS for part in ("-c", setting))]
 #: A suite that is started in the background inherits an ignored SIGINT, and would pass that on.
 _WITH_CTRL_C = (
     "import runpy, signal, sys; signal.signal(signal.SIGINT, signal.default_int_handler); "
@@ -173,10 +175,7 @@ class Site:
         return ids
 
     def git(self, *arguments):
-        identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
-        return subprocess.run(
-            ["git", *identity, *arguments], cwd=self.path, check=True, capture_output=True, text=True
-        ).stdout
+        return subprocess.run([*GIT, *arguments], cwd=self.path, check=True, capture_output=True, text=True).stdout
 
     def commit(self):
         if not (self.path / ".git").exists():

@@ -6,6 +6,7 @@ import sys
 import threading
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import asdict, dataclass, field
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -174,14 +175,19 @@ def confining_prefix(policy: Policy, private: Path) -> list[str] | None:
         return ["/usr/bin/sandbox-exec", "-f", str(private / "profile.sb")]
     if sys.platform != "linux":
         return None
-    specs = [find_spec(name) for name in ("landlockpy", "seccompy")]
-    libraries = [str(Path(spec.origin).parents[1]) for spec in specs if spec and spec.origin]
     for name in ("shm", "empty"):
         (private / name).mkdir()
-    extras = {"libraries": libraries, "private": str(private), "shell_name": SHELL_NAME, "highest_abi": HIGHEST_ABI}
+    extras = {"libraries": _libraries(), "private": str(private), "shell_name": SHELL_NAME, "highest_abi": HIGHEST_ABI}
     (private / "policy.json").write_text(json.dumps(asdict(policy) | extras), "utf-8")
     # Isolated and without site, so that nothing of the project's runs before the confinement.
     return [sys.executable, "-I", "-S", "-c", _LAUNCH, str(Path(__file__).parents[1]), str(private / "policy.json")]
+
+
+@cache
+def _libraries() -> list[str]:
+    """Where the launcher finds what it imports. Under pytest's import hook, that is slow to look up."""
+    specs = [find_spec(name) for name in ("landlockpy", "seccompy")]
+    return [str(Path(spec.origin).parents[1]) for spec in specs if spec and spec.origin]
 
 
 def macos_profile(policy: Policy) -> str:
