@@ -35,14 +35,20 @@ from pytest_investigate.tree.tree import Tree
 LARGE, MOST_FOLLOWED = 2_000_000, 400
 #: What JavaScript may import without its suffix, or finds its modules by.
 _JS_DATA = (".json", ".jsonc", ".babelrc")
-#: In tokens: ``, size=size``, which says something about that variable alone, and a module with a computed name.
+#: In tokens: ``, size=size``, which says something about that variable alone.
 _PASSED_ON = re.compile(r",\0\(keyword_argument\0(\w+)\0=\0\1\0\)\0")
-_ANY_MODULE = re.compile(
-    r"\0(import_module|__import__|import_string|(?<!\.\0)(?:require|import\0\)|eval|exec))\0\(argument\w*\0"
-    r'(?:\(\0)?+(?!"(?!"\.)[^\0]*\0[,)]\0)'
-)
-#: Where one of those names means something else: Node runs a program, and the JVM's languages check a condition.
-_LOAD_NOTHING = {("js", "exec"), *((family, "require") for family in JVM)}
+#: In tokens: the arguments of a call, unless the first is a string that names a module in full.
+_COMPUTED = r'\0(?:\)\0)*(?:\(\w*(?:argument|suffix)\w*\0(?:\(\0)?+)++(?!"(?!"\.)[^\0]*\0[,)]\0)'
+#: In tokens: how each language loads code that may be any.
+_LOADS_ANYTHING = {
+    "python": rf"(?:import_module|__import__|import_string|run_module|(?<!\.\0)(?:eval|exec)){_COMPUTED}"
+    r"|(?:spec_from_file_location|run_path)\0",
+    "js": rf"(?<!\.\0)(?:require|import|eval){_COMPUTED}",
+    "ruby": rf"(?:const_get|(?<!\.\0)(?:require|require_relative|load|eval)){_COMPUTED}|constantize\0",
+    "lua": rf"(?<!\.\0)(?:require|dofile|loadfile|load){_COMPUTED}",
+    "php": rf"eval{_COMPUTED}|\((?:require|include)\w+\0[^;]*\(variable_name|new\0\(variable_name",
+    **dict.fromkeys(JVM, rf"(?:forName|loadClass){_COMPUTED}"),
+}
 #: Held by whoever follows names. Claims begin together, and each would otherwise work out the same things.
 FOLLOWING = threading.Lock()
 #: Each definition, file and pin that some code reaches, with its hash, by its name.
@@ -274,10 +280,10 @@ class Graph:
 
 
 def _may_load_anything(target: Target) -> bool:
-    if not (is_definition(target) and (outline := target[0].outline)):
+    if not (is_definition(target) and (outline := target[0].outline) and outline.family in _LOADS_ANYTHING):
         return False
-    called = (name for tokens in scan(outline, target[1]).text for name in _ANY_MODULE.findall(tokens))
-    return any((outline.family, name) not in _LOAD_NOTHING for name in called)
+    pattern = re.compile(rf"\0(?:{_LOADS_ANYTHING[outline.family]})")
+    return any(map(pattern.search, scan(outline, target[1]).text))
 
 
 def _name_of(target: Target) -> str:

@@ -484,6 +484,26 @@ INDIRECT = {
     "code among the tests": {"a.py": "from specs.b import N\nX = eval(n), N\n", "specs/b.py": "N = 3\n"},
     "a module of a computed package": {"a.py": "\nX = import_module('.b', package=n)\n", "p/b.py": "N = 3\n"},
     "a computed name with no brackets": {"a.rb": "\ndef f(n) require n end\n", "b.rb": "N = 3\n"},
+    "a loader that is a member": {"a.py": "import importlib\nX = importlib.import_module(n)\n", "b.py": "N = 3\n"},
+    "a module from a file": {"a.py": "\nX = util.spec_from_file_location('b', n)\n", "b.py": "N = 3\n"},
+    "a script that it runs": {"a.py": "\nX = runpy.run_path(n)\n", "b.py": "N = 3\n"},
+    "a computed file of Ruby": {"a.rb": "\ndef f(n) require_relative n end\n", "b.rb": "N = 3\n"},
+    "a computed constant of Ruby": {"a.rb": "\ndef f(n) Object.const_get(n) end\n", "b.rb": "N = 3\n"},
+    "a computed file of Lua": {"a.lua": "\nfunction f(n) return dofile(n) end\n", "b.lua": "return 3\n"},
+    "a computed file of PHP": {"a.php": "<?php\nfunction f($n) { return require($n); }\n", "b.php": "<?php return 3;"},
+    "a computed class of PHP": {
+        "a.php": "<?php\nfunction f($n) { return new $n(); }\n",
+        "b.php": "<?php class B { public $x = 3; }",
+    },
+    "a computed class of Java": {
+        "A.java": "class A {\nObject f(String n) { return Class.forName(n); }\n}\n",
+        "B.java": "class B { int x = 3; }",
+    },
+    "a computed class of Kotlin": {
+        "a.kt": "\nfun f(n: String) = Class.forName(n)\n",
+        "b.kt": "class B(val x: Int = 3)",
+    },
+    "a path in two pieces": {"a.py": "\nX = open('d/' 'x.json')\n", "d/x.json": "3"},
     "a module with a computed name": {"a.py": "\ndef f(n): return import_module(f'p.{n}')\n", "p/b.py": "N = 3\n"},
     "a callee's module with a computed name": {
         "a.js": "\nconst f = (n) => load(n);\nconst load = (n) => import(n);\n",
@@ -507,6 +527,18 @@ KEPT = {
         ("b.scala", "3", "4"),
     ),
     "a fixed name with no brackets": ({"a.rb": "\ndef f() require 'json' end\n", "b.rb": "N = 3"}, ("b.rb", "3", "4")),
+    "a fixed file of PHP": (
+        {"a.php": "<?php\nfunction f($n) { require 'c.php'; return $n; }\n", "b.php": "<?php return 3;"},
+        ("b.php", "3", "4"),
+    ),
+    "a fixed class of Java": (
+        {"A.java": 'class A {\nObject f() { return Class.forName("x.C"); }\n}\n', "B.java": "class B { int y = 3; }"},
+        ("B.java", "3", "4"),
+    ),
+    "a fixed name for a loader that is a member": (
+        {"a.py": "\nX = importlib.import_module('os')\n", "b.py": "N = 3\n"},
+        ("b.py", "3", "4"),
+    ),
     "a module with a fixed name": ({"a.py": "\nX = import_module('os')\n", "b.py": "N = 3\n"}, ("b.py", "3", "4")),
     "a method that is called eval": ({"a.py": "\nX = model.eval(x)\n", "b.py": "N = 3\n"}, ("b.py", "3", "4")),
     "a file with another ending": ({"a.py": "\nX = open(f'{n}.json')\n", "x.csv": "3"}, ("x.csv", "3", "4")),
