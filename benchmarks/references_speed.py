@@ -115,9 +115,10 @@ def build(name, commits):
 
 def measure(command, folder):
     """Seconds on the clock and of CPU, and the megabytes of the largest process."""
+    environ = corpus.keyless() | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": ""}  # As a user has it.
     started = time.perf_counter()
     with tempfile.TemporaryFile() as log:
-        process = subprocess.Popen(command, cwd=folder, env=corpus.keyless(), stdout=log, stderr=log)
+        process = subprocess.Popen(command, cwd=folder, env=environ, stdout=log, stderr=log)
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - started
         log.seek(0)

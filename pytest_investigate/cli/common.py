@@ -3,15 +3,11 @@
 import argparse
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
 
-import pluggy
-
-from pytest_investigate.core import hookspecs
-from pytest_investigate.core.errors import UsageError
+from pytest_investigate.cli.plugins import Plugins
 from pytest_investigate.core.options import Options, choose_run_id
 from pytest_investigate.core.result import RunReport
 from pytest_investigate.core.text import printable
@@ -25,25 +21,6 @@ gpt (OPENAI_API_KEY). Declare others in investigate.yaml:
   seats:
     local: {api: chat, base_url: "http://127.0.0.1:11434/v1", model: my-model}
 """
-
-
-class Plugins(pluggy.PluginManager):
-    """The hooks of installed pytest plugins, which need no marker there and so need none here."""
-
-    def __init__(self, environ: Mapping[str, str]) -> None:
-        super().__init__("pytest")
-        self.add_hookspecs(hookspecs)
-        self.set_blocked("investigate")
-        if not environ.get("PYTEST_DISABLE_PLUGIN_AUTOLOAD"):
-            try:
-                self.load_setuptools_entrypoints("pytest11")
-            except Exception as error:
-                raise UsageError(f"an installed pytest plugin cannot be loaded: {error!r}") from None
-
-    def parse_hookimpl_opts(self, plugin: object, name: str) -> Any:
-        if not name.startswith("pytest_investigate_") or not callable(getattr(plugin, name)):
-            return None
-        return super().parse_hookimpl_opts(plugin, name) or {}
 
 
 def say(line: str) -> None:

@@ -20,7 +20,7 @@ import yaml
 
 from pytest_investigate import cli
 from pytest_investigate.cli import check
-from pytest_investigate.cli.common import Plugins
+from pytest_investigate.cli.plugins import Plugins
 from pytest_investigate.core import flags
 from pytest_investigate.core.errors import UsageError
 from pytest_investigate.core.options import options_of
