@@ -15,11 +15,14 @@ Class = tuple[Source, str]
 
 
 #: Bases from outside the repository that call no method of their heirs, and words of a header that are no bases.
-_PASSIVE = re.compile(r"[a-z_].*|ABC\w*|Generic|Protocol|NamedTuple|TypedDict|\w*(?:Enum|Error|Exception|Warning)")
-#: How a member begins that a decorator registers, or that JavaScript or the standard library of Go calls.
+_PASSIVE = re.compile(
+    r"(?!(?:dict|list|set|tuple|str)$)[a-z_].*"
+    r"|ABC\w*|Generic|Protocol|NamedTuple|TypedDict|\w*(?:Enum|Error|Exception|Warning)"
+)
+#: How a member begins that a decorator registers, or that its language or standard library calls.
 _HOOK = re.compile(
     r"@(?!(?:\w+\.)?(?:\w*(?:method|property)|overload|[oO]verride|setter)\b)"
-    r"|toJSON|toString|valueOf|then\b|[\w *]*\[Symbol"
+    r"|(?:@?\w+\s+)*(?:toJSON|[tT]oString|to_s|valueOf|[eE]quals|hashCode|GetHashCode|then|_missing_)\b|[\w *]*\[Symbol"
     r"|func \([^)]*\) (?:String|Error|Format|Unwrap|Is|As|(?:M|Unm)arshal\w+|ServeHTTP|RoundTrip"
     r"|Read|Write|Close|Len|Less|Swap|Push|Pop|Set|Scan|Value)\("
 )
@@ -93,7 +96,7 @@ def members_of(classes: Iterable[Class]) -> Iterator[Definition]:
 def called_unnamed(tree: Tree, source: Source, name: str) -> Iterator[Definition]:
     """The members that code outside the repository may call: all, if the class inherits from there."""
     found = tree.once(hierarchy, source.path, name)
-    known = {each for _, each in (*found.own, *found.ancestors)}
+    known = {each for _, each in found.ancestors}
     bases = {base for home, each in (*found.own, *found.ancestors) for base in home.bases[each]}
     is_open = not all(map(_PASSIVE.fullmatch, bases - known))
     for home, unit in members_of(found.own):

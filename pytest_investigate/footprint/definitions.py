@@ -104,6 +104,10 @@ class NameResolver:
         parts = (unit.declaration if unit.parent else unit.descendants) if unit.body else []
         others = [*parts, *source.outline.namesakes(unit), *(unit.parent.governors if unit.parent else ())]
         yield from ((source, each) for each in others if each is not unit and is_code(each))
+        if not unit.parent:  # A module gives out what it imports.
+            yield from (each for name in source.outline.imports for each in self.resolve(source, unit, (name,)))
+            stars = source.outline.imports_of(unit, "*") if source.outline.family in ("python", "js") else ()
+            yield from _whole(home for each in stars for home in find_module(self._tree, source, each.module))
         if unit.parent and unit.parent.is_class:
             yield from self.named(source, unit.parent)
             yield from pins.of_unit(self._tree, source, unit.parent)
@@ -171,13 +175,15 @@ class NameResolver:
     def _looked_up(self, source: Source, unit: Unit) -> Iterator[Target]:
         """``getattr(self, name)`` may mean any member, and ``"shop.fees.Guard"`` means what an import would."""
         assert source.outline
-        text, tokens = unit.nodes[-1].text(), "".join(scan(source.outline, unit).text)
+        tokens = "".join(scan(source.outline, unit).text)
         if source.outline.family == "python":
             yield from [(source, source.outline.top)] if "\0globals\0(argument_list" in tokens else ()
             for module, name in _DOTTED_PATH.findall(tokens):
                 for home in find_module(self._tree, source, module):
                     yield from ImportResolver(self._tree).follow_export(home, name).definitions
-        for owner, name, this in _GETATTR.findall(text) if "attr(" in text or "this[" in text else ():
+                yield from _whole(find_module(self._tree, source, f"{module}.{name}"))
+        may_look_up = _GETATTR.search(unit.nodes[-1].text())
+        for owner, name, this in _GETATTR.findall(source.outline.code_of(unit)) if may_look_up else ():
             if name:
                 yield from self.resolve(source, unit, (*owner.split("."), name))
                 continue
@@ -195,7 +201,7 @@ class NameResolver:
             yield from (
                 self.everywhere(source, key) for key in keys if key and not source.outline.imports_of(unit, key)
             )
-        for module in sorted({*pins.LOADED.findall(node.text())} - {each.module for each in imports}):
+        for module in sorted({*pins.loaded_by(source.outline, unit)} - {each.module for each in imports}):
             homes = find_module(self._tree, source, module)
             yield from ((each, each.plain_outline.top) if each.plain_outline else each for each in homes)
 
@@ -248,10 +254,11 @@ class NameResolver:
         found: list[Definition] = []
         for source, outline in ((each, each.outline) for each in self.homes(target) if each.outline):
             units = outline.definitions.get(target.name, [])
-            if target.is_dotted:
-                found += [(source, each) for each in [*units, *outline.nested_methods.get(target.name, ())]]
-            else:
-                found += [(source, each) for each in units if not each.is_member or (methods and each.is_function)]
+            if not target.is_dotted:
+                units = [each for each in units if not each.is_member or (methods and each.is_function)]
+            if target.is_dotted or methods:
+                units = [*units, *outline.nested_methods.get(target.name, ())]
+            found += [(source, each) for each in units]
         return found
 
     def homes(self, target: Namesakes) -> list[Source]:

@@ -10,14 +10,16 @@ from fnmatch import fnmatchcase
 from pytest_investigate.core.paths import is_document
 from pytest_investigate.syntax.languages import language_of
 from pytest_investigate.syntax.source import Source
-from pytest_investigate.tree.paths import join
+from pytest_investigate.tree.paths import ancestors, join
 from pytest_investigate.tree.tree import Tree
 
 #: A string, or the part of one before or after what is filled in. It is found in text and in tokens alike.
 _PATH = re.compile(r"""["'`}](?:(?<!})|(?=\0?\)?\0?/))(?:\0\)\0|\0)?([\w./*-]++)(?=["'`\0{$%]|\Z)""")
-#: All that is known of a computed name, as in ``f"{name}.json"`` and ``name + ".json"``.
+#: All that is known of a computed name, as in ``f"{name}_old.json"``, ``name + ".json"`` and ``"**/*.json"``.
 #: It follows a quote, a brace or ``%s``. One class of first characters lets the search skip all others.
-_ENDING = re.compile(r"""["'`}%](?:(?<!%)|s(?<=%s))(?:\0\)\0)?((?:\.[a-z]\w*+)++)(?=["'`\0]|\Z)""")
+_ENDING = re.compile(
+    r"""["'`}%](?:(?<!%)|s(?<=%s))(?:\0\)\0|(?:\*\*/)?\*)?((?:[-_][\w-]++)?(?:\.[a-z]\w*+)++)(?=["'`\0]|\Z)"""
+)
 _EMBED = re.compile(r"//go:embed ([^\n\0]+)")
 
 
@@ -30,7 +32,7 @@ def listed_files(tree: Tree, source: Source, written: Iterable[str]) -> Iterator
 def named_files(tree: Tree, source: Source, *code: str) -> list[Source]:
     """Those whose path, name, folder or ending is a string in some text or tokens, and those that Go embeds."""
     text, home = "\0".join(code), posixpath.dirname(source.path)
-    paths = {path for written in set(_PATH.findall(text)) for path in _meant(tree, source, home, written)}
+    paths = {path for written in set(_PATH.findall(text)) for path in _meant(tree, source, written)}
     for ending in set(_ENDING.findall(text)):
         paths.update(path for path in _data(source, tree.once(_ending_in, ending)) if not is_document(path))
     for line in _EMBED.findall(text):
@@ -39,14 +41,14 @@ def named_files(tree: Tree, source: Source, *code: str) -> list[Source]:
     return list(filter(None, map(tree.source, sorted(paths))))
 
 
-def _meant(tree: Tree, source: Source, home: str, written: str) -> Iterator[str]:
+def _meant(tree: Tree, source: Source, written: str) -> Iterator[str]:
     fixed = re.sub(r"[^/]*\*.*", "", written) if "*" in written else written
     name = fixed.rstrip("/").rpartition("/")[2]
     if not name.strip("."):
         is_pattern = re.search(r"\*\.\w+$", written)
-        yield from _data(source, tree.once(_matching, join(home, written))) if is_pattern else ()
+        yield from _data(source, tree.once(_matching, join(source.path, "..", written))) if is_pattern else ()
     elif name in tree.by_name or name in tree.once(_folder_names):
-        for path in (join(base, fixed.lstrip("/")) for base in (home, "")):
+        for path in (join(base, fixed.lstrip("/")) for base in ancestors(source.path)):
             yield from [path] if tree.has(path) else ()
             files = tree.once(_matching, path) if tree.is_folder(path) else []
             data = _data(source, files)
@@ -54,9 +56,10 @@ def _meant(tree: Tree, source: Source, home: str, written: str) -> Iterator[str]
                 yield from files if written.startswith("./") and written.endswith("/") else data
             elif len(data) == len(files):  # A word that names a folder of code is most often just a word.
                 yield from data
-        paths = tree.by_name.get(name, []) if "." in name or "/" in written or name.isupper() else []
-        near = (path for path in paths if len(paths) == 1 or f"/{path}".split("/")[-2] in source.text)
-        yield from _data(source, near)  # As in `HERE / "data" / "rates.json"`.
+        if "." in name or "/" in written or name.isupper():  # As in `HERE / "data" / "rates.json"`.
+            yield from _data(source, tree.by_name.get(name, ()))
+    elif "." in name and name.rpartition(".")[2] in tree.once(_folder_names):  # As in `files("shop.templates")`.
+        yield from _meant(tree, source, name.replace(".", "/"))
 
 
 def _data(source: Source, paths: Iterable[str]) -> list[str]:

@@ -12,7 +12,7 @@ from pytest_investigate.core.text import digest
 from pytest_investigate.syntax.hashing import scan
 from pytest_investigate.syntax.languages import JVM
 from pytest_investigate.syntax.names import Import
-from pytest_investigate.syntax.outline import Unit
+from pytest_investigate.syntax.outline import Outline, Unit
 from pytest_investigate.syntax.source import Source
 from pytest_investigate.tree.imports import as_module, find_module, is_standard
 from pytest_investigate.tree.paths import ancestors, join
@@ -22,8 +22,7 @@ from pytest_investigate.tree.tree import Tree
 _ALL = "*"
 _PACKAGES = re.compile(r"(?i)(?:dependencies|packages|sources|overrides|resolutions|crates-io)$")
 _Pinned = Iterable[tuple[str, str]]
-#: What JavaScript loads in the middle of its code.
-LOADED = re.compile(r"""\b(?:require|import)\(\s*["']([^"'\n]+)""")
+_LOADED = re.compile(r"""\b(?:require|import)\(\s*["']([^"'\n]+)""")
 
 
 @dataclass(frozen=True)
@@ -47,6 +46,7 @@ def _requirements(text: str) -> _Pinned:
         r"""(?m)(?:^[ \t]*|["'])([A-Za-z0-9][\w.-]*) *(?:\[[^\]\n]*\])? *\(?(?:===?|@) *([^\s;"',\\]+)""", text
     )
     yield from ((name, url) for url, name in re.findall(r"(\S+)#egg=([\w.-]+)", text))
+    yield from re.findall(r"(?m)^(?:-e +)?git\+\S*/([\w.-]+?)(?:\.git)?@([^\s#]+)", text)
 
 
 def _tables(content: dict[str, object], key: str = "") -> _Pinned:
@@ -80,7 +80,8 @@ def _pnpm(text: str) -> _Pinned:
 
 
 def _yarn(text: str) -> _Pinned:
-    return re.findall(r'(?m)^"?(@?[^@\s"]+)@.*:\n +version:? "?([^"\s]+)', text)
+    entry = r'(?m)^"?(@?[^@\s"]+)@.*:\n +version:? "?([^"\s]+).*(?:\n +resol.*git.*\b([0-9a-f]{40}))?'
+    return [(name, f"{version} {commit}".strip()) for name, version, commit in re.findall(entry, text)]
 
 
 def _go(text: str) -> _Pinned:
@@ -161,12 +162,17 @@ def of_unit(tree: Tree, source: Source, unit: Unit) -> list[Pin]:
     names, text = scan(outline, unit).names, unit.nodes[-1].text()
     imports = [each for name in ("*", *names) for each in outline.imports_of(unit, name)]
     if outline.family == "js" and not unit.body:
-        imports += [Import("*", each) for each in LOADED.findall(text)]
+        imports += [Import("*", each) for each in loaded_by(outline, unit)]
     if outline.family in ("go", "rust"):
         imports += tree.once(_unnamed, source)
     if outline.family == "rust":
         imports += [Import("*", name) for name in names if name in pinned and f"{name}::" in text]
     return of_imports(tree, source, [*imports, Import("*", _ALL)] if _ALL in pinned else imports)
+
+
+def loaded_by(outline: Outline, unit: Unit) -> list[str]:
+    """The modules that JavaScript loads in the middle of its code."""
+    return _LOADED.findall(outline.code_of(unit)) if _LOADED.search(unit.nodes[-1].text()) else []
 
 
 def _unnamed(tree: Tree, source: Source) -> list[Import]:
@@ -196,11 +202,10 @@ def _package(tree: Tree, source: Source, imported: Import) -> str:
     if family == "js":
         return "/".join(module.split("/")[: 1 + module.startswith("@")])
     name = module.partition(".")[0]
-    return (
-        ""
-        if find_module(tree, source, name) or find_module(tree, source, module) or as_module(tree, source, imported)
-        else name
-    )
+    if _normal(name, family) in tree.once(_pinned, family):  # Whatever else has that name here.
+        return name
+    is_own = find_module(tree, source, name) or find_module(tree, source, module) or as_module(tree, source, imported)
+    return "" if is_own else name
 
 
 def _versions(tree: Tree, family: str, name: str) -> str:

@@ -145,7 +145,8 @@ class Graph:
         named = self.named_by(source, declaration)
         values = self._of_units([each for each in named if not each[1].is_class], limited)
         uses = sorted(digest(name, *each) for name, each in self.uses(source, declaration).items())
-        data = self._resolver.files(source, *declaration.tokens)
+        imported = (it for each in declaration.chains for it in self._resolver.resolve(source, declaration.unit, each))
+        data = [*self._resolver.files(source, *declaration.tokens), *(it for it in imported if isinstance(it, Source))]
         return digest(values, *map(self._hash, [*named, *data]), *uses, *declaration.bindings)
 
     def named_by(self, source: Source, declaration: Declaration) -> list[Definition]:
@@ -159,7 +160,11 @@ class Graph:
             for chain in (each for each in part.chains if each[0] not in part.changed):
                 targets = resolver.resolve(source, own, chain)
                 # Where imports do not settle a name, it may be any of its namesakes.
-                unsettled = (each for each in targets if isinstance(each, Namesakes) and each.is_global)
+                unsettled = (
+                    each
+                    for each in targets
+                    if isinstance(each, ClassMember) or (isinstance(each, Namesakes) and each.is_global)
+                )
                 code = [
                     *resolver.likely(targets, guess=False),
                     *(it for each in unsettled for it in resolver.candidates(each)),

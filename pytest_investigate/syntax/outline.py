@@ -348,6 +348,11 @@ class Outline:
                 parts[number].append(part)
         return parts
 
+    def code_of(self, unit: Unit) -> str:
+        """Its text without comments."""
+        lines = enumerate(unit.nodes[-1].text().split("\n"), line_span(unit.nodes[-1])[0])
+        return "\n".join(self.without_comment(*each) for each in lines)
+
     def without_comment(self, number: int, line: str) -> str:
         for part in self._commented.get(number, ()):
             line = "".join(line.rsplit(part, 1)) if part else line

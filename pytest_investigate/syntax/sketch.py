@@ -42,6 +42,7 @@ _CLASSES = {
     "go": re.compile(r"(?:type +|func +\(\w* *\*?)(\w+)(?: +struct *\{([^}]*))?"),
     "rust": re.compile(r"(?:impl(?:<[^>]*>)? +(?:(?=(.+?) for ).+? for +)?|trait +)(\w+)"),
 }
+_COMMENT_LINE = re.compile(r"[ \t]*+(?://|# |/?\*(?!.*(?<=\*)/))")
 _EMBEDDED = re.compile(r"(?m)(?:^|;)\s*\*?(?:\w+\.)?(\w+)\s*(?:$|;|//)")
 _MIXED_IN = re.compile(r"(?m)^[ \t]+(?:include|prepend|use) +([A-Z][\w:]*)")
 _ASSIGNED = r"(\w+)\s*(?::[^=\n]+)?(?:[-+*/|&]|\|\||\?\?)?=(?![=>~])"
@@ -60,6 +61,18 @@ _WRITE = re.compile(
     r"(?P<items>(?:\[(?:[^\[\]\n]|\[[^\[\]\n]*+\])*+\])*+)"
     r"(?=(?:, [\w.]++)++[)\]]? = |[)\]] = |(?:: [^=\n]{1,200}+(?<= ))?[ \t]*+(?:[-+*/%|&^?<>]{2}|[-+*/%|&^])?=(?![=>~])"
     r"|\+\+|--| << |(?P<call>\())"
+)
+#: The last bracket before a change deeper down, as in ``a[k].append(1)``, and the chain that leads to that bracket.
+_DEEP_WRITE = re.compile(
+    rf"[\])](?=!?\s*+\??\.{_CHANGING.pattern}\(|(?:(?<=\))|(?:\.\w++)++) ?[-+*/|&]?=(?![=>~]))",
+)
+_LEADS_THERE = re.compile(
+    rf"(?<![\w$.])({_CHAIN})(?=([\[(]))(?:[\[(](?:[^\[\]()]|[\[(][^\[\]()]*+[\])])*+[\])]|!?\s*+\??\.\w++)++\Z"
+)
+#: A name alone that is assigned to where a statement can begin, or counted up or down anywhere.
+_BARE_WRITE = re.compile(
+    r"(?:[\n{;)]|[-=]>|else |return \(?)[ \t]*+\$?(\w++)\s*+(?:[|&?<>]{2}|[-+*/%|&^])?=(?![=>~])"
+    r"|[\s(\[{;]\$?(?:(\w++)(?:\+\+|--)(?![\w-])|(?:\+\+|--)(\w++)(?=[;)\]}]))"
 )
 _WRITE_BY_WORD = re.compile(
     rf"(?:\b(?:del|delete|global|nonlocal) +|@(?=\w+\.(?:register|before|after|teardown|error|connect)))"
@@ -81,18 +94,22 @@ _WRITING_WORDS = (
 )
 #: In Go and C, whoever is given an address may write to it.
 _ADDRESS = re.compile(rf"[(,] ?&({_CHAIN})(?=[,)])")
-#: Go has no constructors: any literal may give a field its value. Its other writes are to several names, or deletions.
-_GO_FIELD = re.compile(r"[{,]\s*+(\w++):(?!=)")
-_GO_WRITE = re.compile(r"(?:\b(?:delete|clear)\(|(?:\n\s*+|, )(?=\w++(?:, [\w.]++)*+ = ))(\w+)")
+#: Go and Rust have no constructors: any literal may give a field its value.
+_LITERALS_FIELD = re.compile(r"[{,]\s*+(\w++):(?![=:])")
+#: Go's other writes are to several names, or deletions.
+_GO_WRITE = re.compile(r"(?:\b(?:delete|clear)\(|(?:\n\s*+|, |if )(?=\w++(?:, [\w.]++)*+ = ))(\w+)")
 #: What binds a module's name with no plain assignment.
 _LOOSELY_BOUND = re.compile(r"\n(?:with .* as |for \(?|if .*\((?=\w+ :=)|[ \t]++global )(\w+(?:, \w+)*)")
 _GLOBALS = re.compile(r"globals\(\)(?:\.update|\.setdefault|\[.*\] = )")
-#: In tokens: a string in an attribute, a key in brackets, a forward reference, and the argument of `attrgetter`.
+#: In tokens: a string in an attribute, a key in brackets, and the argument of `attrgetter`.
 _QUOTED_NAME = {
     "rust": re.compile(r'\0=\0"([\w:]+)"\0(?=[,)\]])'),
     "js": re.compile(r'\0(\[)\0"([\w$]+)\0\]\0\)\0\(arguments'),
-    "python": re.compile(r'""([A-Z]\w*[a-z]\w*|[A-Z])\0|(?:attrgetter|methodcaller)\0\(argument_list\0(\()\0""(\w+)\0'),
+    "python": re.compile(r'(?:attrgetter|methodcaller)\0\(argument_list\0(\()\0""(\w+)\0'),
 }
+#: In Python's tokens: a forward reference, such as ``"Item"`` or ``"list[Item] | None"``.
+_QUOTED_TYPE = re.compile(r'""([\w.]++(?:(?: \| |\[++|\]*+, |\]++ \| )[\w.]++)*+\]*+)\0')
+_CLASS_NAME = re.compile(r"\b(?:[A-Z]\w*[a-z]\w*|[A-Z])\b")
 _QUOTED_KEY = re.compile(r"""\[["'](\w+)["']\]""")
 #: What is written to by ``setattr(config, name, value)``.
 ANY_NAME = "*"
@@ -135,13 +152,18 @@ def _written(text: str, family: str) -> Iterator[tuple[int, str]]:
         elif items or not chain.isidentifier():
             key = _QUOTED_KEY.match(items) if family == "js" else None
             yield each.start(), f"{chain}.{key[1]}" if key else chain
+    for each in _DEEP_WRITE.finditer(text):
+        if found := _LEADS_THERE.search(text, max(each.end() - 200, 0), each.end()):
+            chain = found[1].rpartition(".")[0].rstrip("? \n\t") if found[2] == "(" else found[1]
+            yield from [(each.start(), chain)] if chain else ()
     if family in ("go", "c"):
         yield from ((each.start(1), each[1]) for each in _ADDRESS.finditer(text))
+    if family in ("go", "rust"):
+        yield from ((each.start(1), f".{each[1]}") for each in _LITERALS_FIELD.finditer(text))
     if family == "go":
-        yield from ((each.start(1), f".{each[1]}") for each in _GO_FIELD.finditer(text))
         yield from ((each.start(1), each[1]) for each in _GO_WRITE.finditer(text))
     if family != "python":  # There, assigning to a bare name makes a local variable.
-        yield from ((each.start(1), each[1]) for each in _ASSIGNED_BARE.finditer(text))
+        yield from ((each.start(each.lastindex or 0), each[each.lastindex or 0]) for each in _BARE_WRITE.finditer(text))
     starts = (each.start() for word in _WRITING_WORDS for each in re.finditer(re.escape(word), text))
     for each in filter(None, (_WRITE_BY_WORD.match(text, start) for start in starts)):
         chains = re.split(", *", each["list"] or f"{each['object'] or each['variables']}.{each['name'] or ANY_NAME}")
@@ -161,7 +183,10 @@ def loosely_bound(text: str, family: str) -> dict[str, list[int]]:
 def quoted_chains(tokens: str, family: str) -> list[Chain]:
     """The names that stand in strings. One after a bracket is a member."""
     found = _QUOTED_NAME[family].findall(tokens) if family in _QUOTED_NAME else ()
-    return [tuple(re.split(r"::|\W", "".join(each))) for each in found]
+    chains = [tuple(re.split(r"::|\W", "".join(each))) for each in found]
+    # A class that is named so need not be imported, as with an ORM's relationships.
+    types = " ".join(_QUOTED_TYPE.findall(tokens)) if family == "python" else ""
+    return chains + [chain for name in _CLASS_NAME.findall(types) for chain in ((name,), ("", name))]
 
 
 def _aliases(text: str) -> dict[str, set[str]]:
@@ -185,10 +210,14 @@ def plainly_defined_words(text: str, family: str) -> set[str]:
 
 
 def nested_members(text: str, family: str) -> set[str]:
-    """Those of the classes and objects that a function or statement makes, however it is formatted."""
+    """Those of the classes and objects that a function or statement makes, and of Rust's macros and enums."""
     found = set(_METHOD.findall(text)) if family in ("js", "java") else set()
     if family in ("python", "js") and _NESTED_CLASS.search(text):
         found.update("".join(each) for each in _MEMBER.findall(text))
+    if family == "rust" and re.match(r"[\w:]+!", text):
+        found.update(re.findall(r"\b(?:fn|const|static(?: ref| mut)?|struct|enum|type) +(\w+)", text))
+    if family == "rust" and re.match(r"(?:pub\S* )?enum ", text):
+        found.update(re.findall(r"(\w+) = ", text))
     return found
 
 
@@ -204,7 +233,10 @@ def class_bases(text: str, family: str) -> dict[str, set[str]]:
 
 
 def _headers(text: str, family: str) -> Iterator[tuple[str, str]]:
-    for first, second in _CLASSES.get(family, _CLASS).findall(text):
+    for found in _CLASSES.get(family, _CLASS).finditer(text):
+        first, second = found.groups("")
+        if _COMMENT_LINE.match(text, text.rfind("\n", 0, found.start()) + 1, found.start()):
+            continue
         if family == "rust":
             yield second, first
         elif family == "go":

@@ -108,10 +108,12 @@ def _javascript(tree: Tree, importer: Source, module: str) -> tuple[list[Source]
         if found := _first(tree, _spellings(exact)) or _nearest(tree, importer, _spellings(written)):
             return found, [setting]
     # A framework's own alias, such as `$lib/a` or `@/a`, or a package of the workspace, such as `@acme/core`.
-    guesses = [module] if "/" in module else []
+    has_base = any("baseUrl" in each.text for each in _settings_above(tree, importer.path))
+    guesses = [module] if "/" in module or has_base else []
     if prefixed := re.fullmatch(r"[@~#$][\w-]*(?:/(.+))?", module):
         guesses = [module[1:].lstrip("/"), prefixed[1] or ""]
-    homes = (_nearest(tree, importer, _spellings(guess)) for guess in guesses if guess)
+    near = None if re.match(r"@\w", module) else importer  # A package is as likely to lie far away.
+    homes = (_nearest(tree, near, _spellings(guess)) for guess in guesses if guess)
     return next(filter(None, homes), []), []
 
 
@@ -125,9 +127,9 @@ def _first(tree: Tree, paths: Iterable[str]) -> list[Source]:
     return list(islice(filter(None, map(tree.source, listed)), 1))
 
 
-def _nearest(tree: Tree, importer: Source, endings: list[str]) -> list[Source]:
+def _nearest(tree: Tree, importer: Source | None, endings: list[str]) -> list[Source]:
     paths = [found for path in endings for found in _importable_as(tree, posixpath.normpath(path))]
-    nearness = {path: posixpath.commonprefix([path, importer.path]).count("/") for path in paths}
+    nearness = {path: posixpath.commonprefix([path, importer.path if importer else ""]).count("/") for path in paths}
     most = max(nearness.values(), default=0)
     return [source for path in nearness if nearness[path] == most and (source := tree.source(path))]
 

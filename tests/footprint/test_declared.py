@@ -279,3 +279,18 @@ def test_a_field_rests_on_what_names_it_replaces_it_or_gives_its_value(stale_aft
 def test_a_default_may_come_from_another_file_of_its_package(stale_after):
     files = {"a.go": 'package p\nvar n = flag.Int("n", most(), "")\n', "b.go": "package p\nfunc most() { return 3 }\n"}
     assert stale_after(files, ["a.go:2"], edited("b.go", "3", "4", files), declared=True)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {
+            "a.py": "from b import C\np.add('--port', default=C.port())\n",
+            "b.py": "class C:\n    def port(): return 3\n",
+        },
+        {"a.py": "class C:\n    def add(self): p.add('--port', default=self.port())\n    def port(self): return 3\n"},
+        {"a.ts": "import d from './c.json';\nprogram.option('--port <n>', 'x', d.port);\n", "c.json": '{"port": 3}'},
+    ],
+)
+def test_a_default_may_come_from_a_method_or_from_imported_data(stale_after, files):
+    assert stale_after(files, [f"{next(iter(files))}:2"], edited([*files][-1], "3", "4", files), declared=True)

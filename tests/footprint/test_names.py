@@ -23,6 +23,9 @@ CONFIG = {
     "def set_rate(rate):\n    global RATE\n    RATE = rate\n",
     "other.py": "RATE = 1\n",
 }
+HELD = "from c import H\ndef f(): return H\n"
+LET = "let n;\nexport const f = () => n;\n"
+REDIS = "import redis\nX = redis.Redis()\n"
 #: Line 2 of the first file is cited. The edit is to a file, which need not exist: its old text and its new.
 STALE = {
     "a value after a star": (
@@ -516,6 +519,147 @@ INDIRECT = {
         "a.rs": '\nfn f() { println!("{}", T) }\nstruct T;\n',
         "b.rs": "impl Display for T { fn fmt(&self) { 3 } }\n",
     },
+    "an item that is appended to": {
+        "a.py": "class A:\n    def f(self): return self.h\n    def __init__(self): self.h = defaultdict(list)\n"
+        "    def on(self, k): self.h[k].append(3)\n"
+    },
+    "an item that is updated": {
+        "a.py": HELD,
+        "c.py": "H = {'db': {}}\n",
+        "d.py": "from c import H\nH['db'].update(n=3)\n",
+    },
+    "a field of an item": {"a.py": HELD, "c.py": "H = {'db': D()}\n", "d.py": "from c import H\nH['db'].n = 3\n"},
+    "what a Map gives": {
+        "a.ts": "class A {\n  f() { return this.h; }\n  h = new Map();\n  on(k) { this.h.get(k).push(3); }\n}\n"
+    },
+    "a Mutex": {
+        "a.rs": "static R: Mutex<u8> = Mutex::new(0);\nfn f() -> u8 { *R.lock().unwrap() }\n"
+        "fn set() { *R.lock().unwrap() = 3; }\n"
+    },
+    "an assignment after if": {"a.ts": LET + "export function init() {\n  if (!n) n = make(3);\n}\n"},
+    "an assignment with ??=": {"a.ts": LET + "export function init() {\n  n ??= make(3);\n}\n"},
+    "an increment": {
+        "A.java": "class A {\n int f() { return n; }\n int n;\n void g(int k) { if (k > 3) { n++; } }\n}\n"
+    },
+    "an assignment in Go's if": {
+        "a.go": "package p\nfunc f() *DB { return db }\nvar db *DB\n"
+        "func Init() (err error) {\n\tif db, err = open(3); err != nil {\n\t\treturn\n\t}\n}\n"
+    },
+    "a folder beside the parent": {
+        "src/shop/llm/a.py": "P = Path(__file__).parent.parent / 'prompts'\ndef f(n): return (P / n).read_text()\n",
+        "src/shop/prompts/a.txt": "3",
+    },
+    "a folder after '..'": {
+        "src/lib/a.js": "\nconst f = (n) => read(path.join(__dirname, '..', 'templates', n));\n",
+        "src/templates/x.hbs": "3",
+    },
+    "a folder from a project of a monorepo": {
+        "svc/cmd/a.go": 'package p\nfunc f() { template.ParseGlob("templates/*.html") }\n',
+        "svc/templates/x.html": "3",
+    },
+    "importlib.resources": {
+        "src/shop/a.py": "\ndef f(n): return files('shop.templates').joinpath(n).read_text()\n",
+        "src/shop/templates/x.html": "3",
+    },
+    "a template with a namesake": {
+        "app/views.py": "\ndef f(): return render_template('index.html')\n",
+        "app/templates/admin/index.html": "1",
+        "app/templates/index.html": "3",
+    },
+    "a file with a namesake among the tests": {
+        "src/shop/core/a.py": "\ndef f(): return (Path(__file__).parent.parent / 'defaults.yaml').read_text()\n",
+        "tests/fixtures/defaults.yaml": "a: 1",
+        "src/shop/defaults.yaml": "a: 3",
+    },
+    "a package's own package.json": {
+        "packages/cli/src/a.js": "\nconst f = () => read(path.join(__dirname, '..', 'package.json'));\n",
+        "package.json": "{}",
+        "packages/cli/package.json": '{"version": "3"}',
+    },
+    "a pattern on a folder that is passed": {
+        "shop/a.py": "\ndef f(d): return d.glob('*.yaml')\n",
+        "rules/x.yaml": "a: 3",
+    },
+    "a pattern at any depth": {"shop/a.py": "\ndef f(): return ROOT.glob('**/*.yaml')\n", "rules/x.yaml": "a: 3"},
+    "an ending after a word": {"a.py": "\ndef f(n): return open(f'{n}_schema.json')\n", "d/x_schema.json": "3"},
+    "a namespace of a barrel": {
+        "a.ts": "import * as schema from './b';\nexport const f = () => drizzle({ schema });\n",
+        "b/index.ts": "export * from './c';\n",
+        "b/c.ts": "export const users = 3;\n",
+    },
+    "a lazy barrel": {
+        "a.tsx": "\nexport const F = lazy(() => import('./b'));\n",
+        "b/index.ts": "export { default } from './B';\n",
+        "b/B.tsx": "export default function B() { return 3; }\n",
+    },
+    "a package as a value": {
+        "a.py": "import handlers\ndef f(n): return getattr(handlers, n)()\n",
+        "handlers/__init__.py": "from .x import build\n",
+        "handlers/x.py": "def build(): return 3\n",
+    },
+    "a workspace's package with a local namesake": {
+        "apps/web/src/a.ts": "import { fee } from '@acme/utils';\nexport const f = () => fee();\n",
+        "apps/web/src/utils.ts": "export const other = 1;\n",
+        "packages/utils/src/index.ts": "export const fee = () => 3;\n",
+    },
+    "a default import from baseUrl": {
+        "src/app/a.ts": "import config from 'config';\nexport const f = () => use(config);\n",
+        "tsconfig.json": '{"compilerOptions": {"baseUrl": "src"}}',
+        "src/config.ts": "export default { rate: 3 };\n",
+    },
+    "a base of the heir's own name": {
+        "a.py": "from b import JSONEncoder\ndef f(x): return json.dumps(x, cls=JSONEncoder)\n",
+        "b.py": "import json\nclass JSONEncoder(json.JSONEncoder):\n    def encode(self, o): return 3\n",
+    },
+    "a base in lower case": {
+        "a.py": "from b import D\ndef f(): return json.dumps(D())\n",
+        "b.py": "class D(dict):\n    def items(self): return 3\n",
+    },
+    "toString of Java": {
+        "A.java": 'class A {\n String f() { return "" + new B(); }\n}\n',
+        "B.java": 'class B {\n @Override\n public String toString() { return "3"; }\n}\n',
+    },
+    "an enum's _missing_": {
+        "a.py": "\ndef f(v): return C(v)\nclass C(Enum):\n    A = 1\n"
+        "    @classmethod\n    def _missing_(cls, v): return 3\n"
+    },
+    "a forward reference in a union": {"a.py": "class A(M):\n    x: 'Item | None'\nclass Item(M):\n    n = 3\n"},
+    "a forward reference in a list": {"a.py": "class A(M):\n    x: 'list[Item]'\nclass Item(M):\n    n = 3\n"},
+    "a relationship": {"a.py": "class A(M):\n    x = relationship('Item')\n", "b.py": "class Item(M):\n    n = 3\n"},
+    "a module in a string": {
+        "urls.py": "\nurlpatterns = [path('shop/', include('shop.urls'))]\n",
+        "shop/__init__.py": "",
+        "shop/urls.py": "urlpatterns = [path('3', view)]\n",
+    },
+    "lazy_static": {"a.rs": "\nfn f() -> u8 { *RATE }\nlazy_static! {\n    static ref RATE: u8 = 3;\n}\n"},
+    "cfg_if": {
+        "a.rs": "\nfn f() -> u8 { rate() }\n",
+        "b.rs": "cfg_if! { if #[cfg(unix)] { pub fn rate() -> u8 { 3 } } }\n",
+    },
+    "a field in a literal of Rust": {
+        "a.rs": "\nfn f(c: &C) -> u8 { c.n }\n",
+        "b.rs": "pub struct C { pub n: u8 }\npub fn load() -> C { C { n: 3 } }\n",
+    },
+    "a variant after a star": {
+        "a.rs": "use crate::b::Code::*;\nfn f() -> u8 { Busy as u8 }\n",
+        "b.rs": "pub enum Code { Busy = 3 }\n",
+    },
+    "a pin with a namesake among the tests": {
+        "app/a.py": REDIS,
+        "tests/redis/__init__.py": "",
+        "requirements.txt": "redis==3",
+    },
+    "a pin with a namesake among the scripts": {
+        "app/a.py": REDIS,
+        "scripts/redis.py": "",
+        "requirements.txt": "redis==3",
+    },
+    "a requirement from git": {"a.py": REDIS, "requirements.txt": "git+https://example.org/redis.git@v3\n"},
+    "a commit in yarn.lock": {
+        "a.js": "import x from 'x';\nconst f = () => x();\n",
+        "yarn.lock": '"x@github:a/x":\n  version "1.0.0"\n  resolved "https://git.example.org/x/' + "a" * 39 + '3"\n',
+    },
+    "a module with a fixed name that it loads": {"a.py": "\nX = import_module('p.b')\n", "p/b.py": "N = 3\n"},
 }
 STALE |= {case: (files, ([*files][-1], "3", "4")) for case, files in INDIRECT.items()}
 KEPT = {
@@ -552,6 +696,18 @@ KEPT = {
     "another name in an import": (STALE["another source"][0], ("rates.py", "RATE", "OTHER, RATE")),
     "another method in an heir": ({"a.py": BASE, "b.py": HEIR}, ("b.py", "pass", "def other(self): return 4")),
     "an override in a test": ({"a.py": BASE}, ("tests/test_a.py", "", HEIR.replace("pass", "def rate(self): pass"))),
+    "a comment that says `class Cart`": (
+        {"a.ts": "\nexport const f = () => new Cart();\n// Why.\nexport class Cart { g() { return 1; } }\n"},
+        ("a.ts", "Why.", "The class Cart holds an Order."),
+    ),
+    "a comment with getattr": (
+        {"a.py": "class A:\n    def f(self):\n        # Why.\n        return 1\n    def g(self): return 2\n"},
+        ("a.py", "Why.", "Was getattr(self, name)."),
+    ),
+    "a comment with require": (
+        {"a.js": "import x from 'x';\nfunction f() {\n  // Why.\n  return 1;\n}\n", "b.js": "export const a = 1;\n"},
+        ("a.js", "Why.", "Was require('./b')."),
+    ),
     "a namesake that is no kin": ({"a.py": BASE}, ("b.py", "", BASE)),
     "the neighbour of a distant callee": (DEEP, ("c.py", "0", "1")),
     "the form of a distant callee": (DEEP, ("c.py", " return 3", '\n    """Why."""\n    return (3)  # So.')),
