@@ -135,10 +135,12 @@ def find_root(folder: Path, called_from: Path) -> Path:
     return called_from if folder.is_relative_to(called_from) else folder
 
 
-def load_settings(root: Path, flags: Mapping[str, Any]) -> Settings:
+def load_settings(root: Path, flags: Mapping[str, Any], text: str | None = None) -> Settings:
+    """``text`` stands in for the file's."""
     path = root / SETTINGS_FILE
     try:
-        text = read_text(path, MEGABYTE).removeprefix(BOM) if path.is_file() else ""
+        if text is None:
+            text = read_text(path, MEGABYTE).removeprefix(BOM) if path.is_file() else ""
         written = load_yaml(text, SETTINGS_FILE)
     except FormatError as error:
         raise UsageError(f"{root}/{error}") from None

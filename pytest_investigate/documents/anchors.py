@@ -17,10 +17,14 @@ Style = Literal[
 ]
 
 _LABEL = re.compile(r"(?m)^[ \t|*+#.\d-]{0,80}?(?:\.\. +_`?([^:`\n]+)`?:|\(([^\n()]+)\)=|:(?:name|label): +(.+))")
-_ID = re.compile(r"""\b(?:id|name|anchor)\s*=\s*\{?(?:"([^"\n]+)"|'([^'\n]+)'|([\w-]+))|\{:?[^{}\n#]*+#([^\s{}\\*]+)""")
+_ID = re.compile(
+    r"""\b(?:id|name|anchor)\s*=\s*\{?(?:"([^"\n]+)"|'([^'\n]+)'|([\w-]++)(?=[^<>{}\n]{0,200}+[>}]))"""
+    r"|\{:?[^{}\n#]*+#([^\s{}\\*]+)"
+)
+_TAB_TITLE = re.compile(r'(?m)^[ \t]*===[!+]* +"(.+)"')
 #: What a component may make an anchor of: the title of a tab, a step or the page itself.
 _TITLE = re.compile(
-    r"""(?m)\b(?:title|label|value)=\{?["']([^"\n]{1,200}?)["'](?=[\s/>}])|^title: *(.+)|^[ \t]*===[!+]* +"(.+)\""""
+    rf"""{_TAB_TITLE.pattern}|\b(?:title|label|value)=\{{?["']([^"\n]{{1,200}}?)["'](?=[\s/>}}])|^title: *(.+)"""
 )
 _HTML_HEADING = re.compile(r"(?s)<h([1-6])[^<>]*>(.{1,500}?)</h\1>")
 _TERM = re.compile(r"(?m)^(\S.*)\n\n? *: ")
@@ -54,14 +58,22 @@ def own_keys(document: Document) -> set[str]:
 def anchors(document: Document, style: Style) -> set[str]:
     found = {anchor for spellings in heading_anchors(document, style).values() for anchor in spellings}
     found.update(_written_ids(document))
+    if style not in _PYTHON_MARKDOWN and any(line.lstrip().startswith(": ") for line in document.lines):
+        found.update(map(github_slug, _TERM.findall(shown_text(document))))
     if style == "sphinx":
         found.update(map(_docutils_id, list(found)))
     elif style == "mintlify":
         found.update(map(_mintlify_slug, _last_groups(_TITLE, shown_text(document))))
     elif style in _PYTHON_MARKDOWN:
         found.update(_tab_ids(document))
-        found.update(_SLUGS[style](title) for title in _last_groups(_TITLE, shown_text(document)) if key(title))
     return found - {""}
+
+
+def tab_slugs(document: Document, style: Style | None) -> set[str]:
+    """Those that MkDocs can be told to make of the titles of content tabs."""
+    if style is None or style not in _PYTHON_MARKDOWN:
+        return set()
+    return {rule(title) for title in _TAB_TITLE.findall(shown_text(document)) for rule in (_SLUGS[style], _word_slug)}
 
 
 def heading_anchors(document: Document, style: Style) -> dict[Heading, set[str]]:
@@ -80,6 +92,8 @@ def heading_anchors(document: Document, style: Style) -> dict[Heading, set[str]]
         spellings.append([_MAY_VANISH.sub("", each) for each in words])
     if style == "mdbook":
         spellings.append([re.sub("---?", "", each) for each in words])
+    if style in ("mdbook", "vitepress"):  # Any braces at the end may be taken for attributes.
+        spellings.append([re.sub(r"\{[^{}]*\}$", "", each) for each in words])
     for titles in dict.fromkeys(map(tuple, spellings)):
         taken = {each.explicit_id for each in headings}
         for heading, anchor in zip(plain, _unique(map(_SLUGS[rule], titles), taken, rule), strict=True):
@@ -102,9 +116,7 @@ def _last_groups(pattern: re.Pattern[str], text: str) -> Iterator[str]:
 
 
 def _written_ids(document: Document) -> set[str]:
-    text = shown_text(document)
-    terms = map(github_slug, _TERM.findall(text)) if re.search(r"\n *: ", text) else ()
-    return {*map(html.unescape, _last_groups(_ID, text)), *terms, *labels("\n".join(document.lines))}
+    return {*map(html.unescape, _last_groups(_ID, shown_text(document))), *labels("\n".join(document.lines))}
 
 
 def _other_headings(document: Document, style: Style) -> Iterator[Heading]:
@@ -203,7 +215,7 @@ _SLUGS: dict[str, Callable[[str], str]] = {
     "docusaurus": github_slug,
     "mkdocs": _mkdocs_slug,
     "mkdocs-unicode": lambda title: _mkdocs_slug(title, unicode=True),
-    "pymdownx": _word_slug,
+    "pymdownx": lambda title: _word_slug(_TAG.sub("", title)),
     "sphinx": _word_slug,
     "vitepress": _vitepress_slug,
     "mdbook": _mdbook_slug,

@@ -32,6 +32,8 @@ _RAW_HTML = re.compile(r"(?i)\s*<(?:!--|(pre|script|style|textarea)\b)")
 #: MyST directives whose body is text.
 _NOTES = re.compile(r"\{(?:note|tip|hint|warning|caution|danger|important|attention|error|seealso|admonition)\}")
 _CALLOUT = re.compile(r"(?i)[^\w]*(?:note|tip|hint|info|warning|caution|important|attention|danger)\b")
+#: The text of a definition or a footnote, whose next paragraph CommonMark would take for code.
+_GOES_ON_INDENTED = re.compile(r": +\S|\[\^[^\]]+\]: ")
 _LISTS = ("bullet_list_open", "ordered_list_open")
 
 #: The characters with which the parser's own blocks begin.
@@ -195,7 +197,7 @@ def heading(line: int, level: int, source: str, *, is_nested: bool) -> Heading:
     if found := _EXPLICIT_ID.search(source, max(0, len(source) - 1000)):
         source, explicit_id = source[: found.start()].rstrip(), found[1] or found[2]
     if re.search(r"[`*_\[<&\\~]", source):
-        source = re.sub(r"(\[[^\[\]]+\])\[[^\]]*\](?![^`]*`)", r"\1()", source)
+        source = re.sub(r"(?<![\w\]])(\[[^\[\]]+\])\[[^\]]*\](?![^`]*`)", r"\1()", source)
         children = _inline_parser().parseInline(source)[0].children or []
         words = (each for each in children if each.type in ("text", "code_inline", "softbreak"))
         source = "".join(each.content or " " for each in words if each.content or each.type == "softbreak")
@@ -263,12 +265,15 @@ def _blocks(tokens: list[Token], lines: list[str]) -> Iterator[Block]:
             yield Block(start, end, "target", token.meta["url"], is_quoted)
         elif token.type == "fence" and _NOTES.match(token.info):
             yield Block(start + 1, end - 1, "prose", "", is_quoted)
+        elif token.type == "code_block" and _GOES_ON_INDENTED.match(lines[max(start - 3, 0)]):
+            yield Block(start, end, "prose", "", is_quoted)
         elif token.type in ("fence", "code_block"):
             yield Block(start, end, "code", token.info.strip(), is_quoted)
 
 
 def _exempt(tokens: list[Token], lines: list[str], parsed: Parsed) -> None:
     switches = []
+    shown = [*(index for index, token in enumerate(tokens) if not _is_comment(token)), len(tokens) - 1]
     for index, token in enumerate(tokens):
         if token.type not in ("comment", "html_block", "definition", "paragraph_open", "heading_open", "tr_open"):
             continue
@@ -278,8 +283,7 @@ def _exempt(tokens: list[Token], lines: list[str], parsed: Parsed) -> None:
             if found[1] != "ignore":
                 switches.append((numbers.start + text.count("\n", 0, found.start()), found[1]))
             elif _is_comment(token) or token.type == "definition":
-                later = (tokens[at] for at in range(index + 1, len(tokens)) if not _is_comment(tokens[at]))
-                parsed.hidden.update(_numbers(next(later, token)))
+                parsed.hidden.update(_numbers(tokens[shown[bisect_left(shown, index + 1, hi=len(shown) - 1)]]))
             else:
                 parsed.hidden.update(numbers)
     parsed.switch_off(switches, len(lines))

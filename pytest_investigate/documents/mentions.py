@@ -4,6 +4,7 @@ import re
 from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from pytest_investigate.documents.inline import (
@@ -26,7 +27,7 @@ _Inline = tuple[list[tuple[Span, Role]], list[Span], str]
 _MARKUP = re.compile(r"[`\]</@*+-]")
 _NEWLINE = re.compile("\n")
 _ATTRIBUTE = re.compile(
-    r"""(?i)<(?!use\s)[a-z][^<>]*?\s(?:href|src|srcset(?==.[^\s,"']+["'])) ?= ?"""
+    r"""(?i)<(?!use\s)[a-z](?>\{[^{}]*+\}|[^<>])*?\s(?:href|src|srcset(?==.[^\s,"']+["'])) ?= ?"""
     r"""(?:"([^"\n]+)"|'([^'\n]+)'|([\w./#][^\s>]*))"""
 )
 #: A badge or an emoji often gets an anchor of its own page only so that it leads nowhere.
@@ -41,7 +42,12 @@ _AGENT_FILE = re.compile(
     r"(?:^|/)(?:(?:CLAUDE|GEMINI|AGENTS?|copilot-instructions)(?:\.local)?\.md|\.claude/.+|\.cursor/.+|[^/]+\.mdc)$"
 )
 #: `@alice` is a person, and `@README` a file.
-_AGENT_IMPORT = re.compile(r"(?<![^\s*_(])@((?=[\w-]*[./][\w./]|[A-Z]{4,}\b)[\w./-]*[\w/])(?![.]*[\w/({<@]|/?\*[^*\s])")
+_AGENT_IMPORT = re.compile(
+    r"(?<![^\s*_(])@((?=[\w-]*[./][\w./]|[A-Z]{4,}\b)[\w./-]*(?:[^\W_]|/))(?![._]*(?:[^\W_]|[/({<@])|/?\*[^*\s])"
+)
+_DESTINATION = re.compile(r"\]:[\s>]*(?:<([^<>\n]+)>|(\S+))")
+_MATH = re.compile(r"(?<![\w$])\$\$?(?=\S)([^$\n]++)(?<=\S)\$\$?(?![\w$])")
+_COLON_FENCE = re.compile(r"\s*:{3,}(\{[\w-]+\})")
 _MYST_ROLE = re.compile(r"\{(doc|ref|download)\}`$")
 _RST_ROLE = re.compile(r"(?<!`):(doc|ref|download):`([^`]+)`")
 _RST_LINK = re.compile(r"(?<!`)`[^`<]*<([^`<>\s]*[^`<>\s_])>`_")
@@ -78,21 +84,31 @@ class Mentions(NamedTuple):
     snippets: list[Snippet]
 
 
-def mentions(document: Document) -> Mentions:
-    found = Mentions([], [])
+def mentions(document: Document, *, is_imported: bool = False) -> Mentions:
+    """``is_imported`` says that a coding agent's instructions import it, so that it may import too."""
+    found, has_imports = Mentions([], []), is_imported or bool(_AGENT_FILE.search(document.path))
     has_definitions = any(block.kind == "target" for block in document.blocks)
     bracketed = re.findall(r"\[([^\[\]]+)\]", "\n".join(document.lines)) if has_definitions else []
     uses = Counter(map(reference_key, bracketed))
     for block in document.blocks:
         if block.kind == "directive" or (block.kind == "code" and block.info.startswith("{")):
             found.links.extend(_directive_links(document, block))
+        elif block.kind == "prose" and (fence := _COLON_FENCE.match(document.lines[block.start - 1])):
+            below = takewhile(lambda line: ":::" not in line, document.lines[block.start : block.start + 1000])
+            fenced = Block(block.start, block.start + len(list(below)), "directive", fence[1])
+            found.links.extend(_directive_links(document, fenced))
+        if block.info == "{eval-rst}":
+            text = document.source(inner := block._replace(start=block.start + 1, end=block.end - 1))
+            _read_inline(inner, text, (_in_rst(text)[0], [], ""), found)
         if block.kind == "code":
             lines = enumerate(document.lines[block.start - 1 : block.end], block.start)
             found.snippets.extend([Snippet(number, line, block, "code") for number, line in lines if line.strip("`")])
         elif block.kind == "target":
             found.links.extend(_defined_link(document, block, uses))
         elif _MARKUP.search(text := document.source(block)):
-            _read_inline(document, block, text, found)
+            _read_inline(
+                block, text, _in_rst(text) if document.is_rst else _in_markdown(block, text, has_imports), found
+            )
     return Mentions(
         [link for link in dict.fromkeys(found.links) if link.line not in document.hidden],
         [snippet for snippet in found.snippets if snippet.line not in document.hidden],
@@ -116,14 +132,14 @@ def _defined_link(document: Document, block: Block, uses: Counter[str]) -> Itera
     text = document.source(block)
     name = text[text.find("[") + 1 : text.find("]:")]
     is_used = not block.info.endswith("_") if document.is_rst else uses[reference_key(name)] > 1
-    start = text.rfind(block.info) if document.is_rst else text.find(block.info, text.find("]:"))
-    if is_used and block.info and start >= 0:
-        before = text[:start]
-        yield Link(block.start + before.count("\n"), len(before.rpartition("\n")[2]), block.info)
+    written = re.match(rf"(?s).*({re.escape(block.info)})", text) if document.is_rst else _DESTINATION.search(text)
+    if is_used and block.info and written:
+        before = text[: written.start(group := written.lastindex or 0)]
+        yield Link(block.start + before.count("\n"), len(before.rpartition("\n")[2]), written[group])
 
 
-def _read_inline(document: Document, block: Block, text: str, found: Mentions) -> None:
-    links, code, prose = _in_rst(text) if document.is_rst else _in_markdown(document, block, without_comments(text))
+def _read_inline(block: Block, text: str, inline: _Inline, found: Mentions) -> None:
+    links, code, prose = inline
     starts = [0, *[each.end() for each in _NEWLINE.finditer(text)]]
     for (start, end), role in sorted(links):
         index = bisect(starts, start) - 1
@@ -149,8 +165,8 @@ def _in_rst(text: str) -> _Inline:
     return links, code, blanked(text, code, "`")
 
 
-def _in_markdown(document: Document, block: Block, text: str) -> _Inline:
-    code = backtick_spans(text)
+def _in_markdown(block: Block, text: str, has_imports: bool) -> _Inline:
+    code = backtick_spans(text := without_comments(text))
     roles = ((span, _MYST_ROLE.search(text, max(0, span[0] - 11), span[0])) for span in code) if "}`" in text else ()
     links = [(_role_target(text, span), _ROLES[role[1]]) for span, role in roles if role]
     text = blanked(text, code, "`")
@@ -159,7 +175,8 @@ def _in_markdown(document: Document, block: Block, text: str) -> _Inline:
     attributes = _spans(_ATTRIBUTE, text) if "<" in text else []
     links += [(span, "html") for span in attributes if text[span[0]] != " "]
     labels, targets, elsewhere = [], [], []
-    for label, (start, end) in link_spans(text) if block.kind == "prose" else ():
+    outside_math = blanked(text, _spans(_MATH, text)) if "$" in text else text
+    for label, (start, end) in link_spans(outside_math) if block.kind == "prose" else ():
         # Cursor's rules link to `mdc:path`.
         links.append(((start + 4, end), "import") if text.startswith("mdc:", start) else ((start, end), "url"))
         labels.append(label)
@@ -173,7 +190,7 @@ def _in_markdown(document: Document, block: Block, text: str) -> _Inline:
     if "@" in prose or "://" in prose:
         outside = blanked(prose, labels)
         links += [(span, "url") for span in _spans(_BARE_URL, outside)]
-        if block.kind == "prose" and _AGENT_FILE.search(document.path):
+        if block.kind == "prose" and has_imports:
             links += [(span, "import") for span in _spans(_AGENT_IMPORT, outside)]
     return links, code, prose
 

@@ -15,7 +15,7 @@ from pytest_investigate.core.options import Options
 from pytest_investigate.core.passage import Reading
 from pytest_investigate.core.paths import is_document, relative_name
 from pytest_investigate.core.record import Record
-from pytest_investigate.core.settings import load_settings
+from pytest_investigate.core.settings import SETTINGS_FILE, Settings, load_settings
 from pytest_investigate.core.text import cut, decode, digest, redact
 from pytest_investigate.engine.cache import Cache
 from pytest_investigate.engine.lock import Lock, parse_lock
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 #: Even with every character escaped, a note this long leaves its row readable.
 _NOTE_LIMIT = 4000
+_WHAT_IS_CHECKED = ("paths", "exclude", "documents", "references", "waive", "fail_on")
 
 
 class Checkout(ABC):
@@ -100,11 +101,19 @@ class Root(Checkout):
         super().__init__()
         self.path = path
         self.options = options
-        self.settings = load_settings(path, options.flags)
+        self.look_again()
+        self.settings = self._settings()
         self.cache = Cache(path, lambda name: self.tree.has(name))
         self.seats = Seats(self.settings, self.settings.tier or options.default_tier, options.environ, path)
         self.models = Models(self.seats, _budget(path, self.settings.max_requests, options))
-        self.look_again()
+
+    def _settings(self) -> Settings:
+        """What is committed decides what is checked. Where the source may go is for the file as it is now."""
+        settings = load_settings(self.path, self.options.flags)
+        if not self.options.staged or self._disk.git.ignores(SETTINGS_FILE):
+            return settings
+        staged = load_settings(self.path, self.options.flags, self.tree.text(SETTINGS_FILE))
+        return settings.model_copy(update={name: getattr(staged, name) for name in _WHAT_IS_CHECKED})
 
     def look_again(self) -> None:
         """Forget what was read, after the run itself has written files."""

@@ -11,13 +11,22 @@ from typing import NamedTuple
 from pytest_investigate.core.errors import FormatError
 from pytest_investigate.core.paths import is_document
 from pytest_investigate.core.text import decode
-from pytest_investigate.documents.anchors import Style, anchors, heading_anchors, key, label, labels, own_keys
+from pytest_investigate.documents.anchors import (
+    Style,
+    anchors,
+    heading_anchors,
+    key,
+    label,
+    labels,
+    own_keys,
+    tab_slugs,
+)
 from pytest_investigate.documents.mentions import shown_text
 from pytest_investigate.documents.model import Document, Heading
 from pytest_investigate.documents.reading import read_document
 from pytest_investigate.references.history import History
 from pytest_investigate.references.names import document
-from pytest_investigate.references.sites import Certainty, Site
+from pytest_investigate.references.sites import Certainty, Site, has_tab_slugs, is_mdx
 from pytest_investigate.tree.git import Commit, Patch
 from pytest_investigate.tree.paths import ancestors, join, relative
 from pytest_investigate.tree.tree import Tree
@@ -41,7 +50,7 @@ _BUILT_IN = re.compile(
     r"(?:fn(?:ref\d*)?[-:].+|fn(?:ref)?\d+|footnote-.+)|id\d+|param-.+|__(?:code|span).*|[/!].*|.*[=~].*"
 )
 #: Two sections are the same if they share this much of their runs of three words.
-_SAME_SECTION = 0.8
+_SAME_SECTION, _FEWEST_RUNS = 0.8, 3
 #: A line that can give an anchor, unless it is a title that is underlined.
 _GIVES_ANCHOR = re.compile(r"^[\s>*-]*(?:#|===|\.\. _|title:|:name:)|\b(?:id|name|title|label)=|\{:? ?#|\)=|<h\d")
 
@@ -104,6 +113,7 @@ class Anchors:
         if style in ("vitepress", "docusaurus", "mintlify"):  # To them, `:::` draws a box and `{{ }}` shows text.
             objects, others = set(), {each for each in others if not each.endswith("{{")}
         found, is_open = _anchors(own, style), bool(objects or others or not "".join(own.lines).strip())
+        found |= tab_slugs(own, style) if has_tab_slugs(self._tree, path) else set()
         for name in names:
             included = self._included(path, name)
             part = self._page(included, style) if included else _Page(set(), is_open=True)
@@ -225,11 +235,12 @@ class RemovedHeading(NamedTuple):
 
 def removals(wanted: Collection[Target], history: History) -> dict[Target, RemovedHeading]:
     tree = history.tree
+    letters_of = {each.name: _letters(each.name.rpartition(":")[2]) for each in wanted}
 
     @cache
     def version(path: str, blob: str) -> Document:
         try:
-            return read_document(path, history.text(blob))
+            return read_document(path, history.text(blob), is_mdx=is_mdx(tree, path))
         except FormatError:
             return read_document(path, "")
 
@@ -243,13 +254,14 @@ def removals(wanted: Collection[Target], history: History) -> dict[Target, Remov
 
     def removes(patch: Patch, pending: set[Target]) -> Iterator[Target]:
         """Parsing every version would be slow, so a removed line that can give an anchor must have its letters."""
-        removed = decode(patch.removed)
+        if not (removed := decode(patch.removed)):
+            return
         letters = _letters(removed)
-        if likely := [anchor for anchor in pending if _letters(anchor.name.rpartition(":")[2]) in letters]:
+        if likely := [anchor for anchor in pending if letters_of[anchor.name] in letters]:
             underlined = set(re.findall(r"(?m)^(.+)\n[!-/:-@^-`~]{2,}$", history.text(patch.old_blob)))
             lines = [line for line in removed.split("\n") if line in underlined or _GIVES_ANCHOR.search(line)]
             letters = " ".join(map(_letters, lines))
-            for anchor in (each for each in likely if lines and _letters(each.name.rpartition(":")[2]) in letters):
+            for anchor in (each for each in likely if lines and letters_of[each.name] in letters):
                 if _normal(anchor, anchor.name) in had(anchor._replace(name=""), patch.path, patch.old_blob):
                     yield anchor
 
@@ -276,7 +288,8 @@ def removals(wanted: Collection[Target], history: History) -> dict[Target, Remov
 
 
 def _letters(text: str) -> str:
-    return re.sub(r"[^a-z]+", "", unicodedata.normalize("NFKD", re.sub(r"\]\([^()]*\)|<[^<>=]*>", "", text).lower()))
+    shown = re.sub(r"\]\([^()]*\)|\]\[[^\[\]]*\]|<[^<>=]*>", "", text)
+    return re.sub(r"[^a-z]+", "", unicodedata.normalize("NFKD", shown.lower()))
 
 
 def _same_sections(old: Document, new: Document) -> dict[Heading, Heading]:
@@ -284,7 +297,7 @@ def _same_sections(old: Document, new: Document) -> dict[Heading, Heading]:
 
     Text that several sections share, such as the frame of an option's description, does not tell them apart.
     """
-    before, after = _section_runs(old), _section_runs(new)
+    before, after, places = _section_runs(old), _section_runs(new), (_places(old), _places(new))
     common = {run for run, count in Counter(run for runs in before.values() for run in runs).items() if count > 1}
     after = {heading: runs - common for heading, runs in after.items()}
     holders = defaultdict(list)
@@ -298,21 +311,28 @@ def _same_sections(old: Document, new: Document) -> dict[Heading, Heading]:
         # The descriptions of two options may differ in a few words only.
         least = 1 if re.fullmatch(r"--\S+|\S+[._]\S+", heading.title) else _SAME_SECTION
         same = [other for other, count in shared.items() if 2 * count >= least * (size + len(after[other]))]
-        if len(same) == 1:
+        # A few words, such as "Coming soon", prove nothing unless they stand in the same place.
+        if len(same) == 1 and (size >= _FEWEST_RUNS or not places[0][heading].isdisjoint(places[1][same[0]])):
             found[heading] = same[0]
     return found
 
 
+def _places(page: Document) -> dict[Heading, set[int | str]]:
+    """Each heading's number, and the title before it."""
+    titles = ["", *(each.title for each in page.headings)]
+    return {each: {index, titles[index]} for index, each in enumerate(page.headings)}
+
+
 def _section_runs(page: Document) -> dict[Heading, set[tuple[str, ...]]]:
-    """The runs of three words below each heading. One with no text of its own is known by the next heading."""
-    runs = {}
-    for heading, following in zip(page.headings, [*page.headings[1:], None], strict=False):
+    """The runs of three words below each heading. One with no text of its own is known by its first subsection."""
+    runs: dict[Heading, set[tuple[str, ...]]] = {}
+    for heading, following in reversed(list(zip(page.headings, [*page.headings[1:], None], strict=False))):
         text = " ".join(page.lines[heading.line : following.line - 1 if following else None])
         # Chinese and Japanese put no space between words.
         words = re.findall(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+", text)
-        if not words and following and following.level > heading.level:
-            words = ["#", following.title]
         runs[heading] = {tuple(words[start : start + 3]) for start in range(max(len(words) - 2, bool(words)))}
+        if not words and following and following.level > heading.level:
+            runs[heading] = {("#", following.title, *run) for run in runs[following] or [()]}
     return runs
 
 

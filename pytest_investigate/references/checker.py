@@ -8,7 +8,7 @@ from contextlib import closing
 
 from pytest_investigate.core.errors import FormatError, Problem
 from pytest_investigate.core.reference import BrokenReference
-from pytest_investigate.documents.mentions import mentions
+from pytest_investigate.documents.mentions import Mentions, mentions
 from pytest_investigate.documents.model import Document
 from pytest_investigate.references import definitions, imports, links, paths
 from pytest_investigate.references.corrections import merged
@@ -80,12 +80,25 @@ def _check(tree: Tree, paths: Sequence[str], history: History) -> CheckedReferen
     return CheckedReferences(broken, counts, problems, tuple(notices), undecided, copies)
 
 
+def _mentions_of(documents: Mapping[str, Document]) -> dict[str, Mentions]:
+    """A file that a coding agent's instructions import is part of them."""
+    found = {file: mentions(page) for file, page in documents.items()}
+    importers, seen = list(found), set[str]()
+    for file in importers:
+        imported = {join(file, "..", link.text) for link in found[file].links if link.role == "import"}
+        for other in (imported & documents.keys()) - seen:
+            found[other] = mentions(documents[other], is_imported=True)
+            seen.add(other)
+            importers.append(other)
+    return found
+
+
 class _Check:
     """Finds the broken references, and counts all of them on the way."""
 
     def __init__(self, documents: Mapping[str, Document], history: History) -> None:
         self._documents = documents
-        self._mentions = {file: mentions(page) for file, page in documents.items()}
+        self._mentions = _mentions_of(documents)
         self._history = history
         self.counts: Counter[str] = Counter()
         self.undecided: Counter[str] = Counter()

@@ -3,9 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from pytest_investigate.core.reference import BrokenReference
 from pytest_investigate.documents.model import Document
+
+_UNDERLINE = re.compile(r"([!-/:-@^-`~=])\1{2,}\s*")
+_TABLE = re.compile(r"\s*(?:\|.*\||=+(?: +=+)+)\s*")
 
 
 def merged(page: Document, alike: Sequence[BrokenReference]) -> BrokenReference:
@@ -22,7 +26,7 @@ def _places(page: Document, broken: BrokenReference) -> Iterator[tuple[int, int]
     before, after = line[:column], line[column + len(broken.text) :]
     # `[old.md]` is matched with its definition by its spelling, so that must stay.
     is_label = before.rstrip("`").endswith("[") and re.match(r"`*\](?:[^(\[]|\[\]|$)", after)
-    if is_label or not line.startswith(broken.text, column):
+    if is_label or not line.startswith(broken.text, column) or (page.is_rst and _breaks_rst(page, broken)):
         return
     yield number, column
     # A link that shows its own address goes on showing it. A plain word is the author's.
@@ -35,3 +39,12 @@ def _places(page: Document, broken: BrokenReference) -> Iterator[tuple[int, int]
         for below in range(number, next(ends, number) + 1):
             uses = re.finditer(rf"(?<![\w./-])(?<!import )(?<!from ){name}(?=\.\w)", page.lines[below - 1])
             yield from ((below, each.start()) for each in uses)
+
+
+def _breaks_rst(page: Document, broken: BrokenReference) -> bool:
+    """A table's cell and a title must keep their width, and a role reads ``<`` as the start of its target."""
+    new = broken.suggestion or ""
+    below = page.lines[broken.line : broken.line + 1]
+    above = takewhile(str.strip, reversed(page.lines[max(broken.line - 200, 0) : broken.line]))
+    is_measured = any(map(_UNDERLINE.fullmatch, below)) or any(map(_TABLE.fullmatch, above))
+    return bool(re.search("[<`]", new)) or (is_measured and len(new) != len(broken.text))

@@ -6,6 +6,7 @@ import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -34,12 +35,15 @@ _NOT_SEARCHED = re.compile(
     r"|\.(?:lock\.json|svg|pdf|zip|gz|map|pot?|mo)$"
 )
 _WORD_BYTES = bytes(byte if (chr(byte).isalnum() and byte < 128) or chr(byte) in "_-" else 32 for byte in range(256))
+_STAND_IN = "ǂnameǂ"
+_CLAP_FIELD = r"#\[(?:arg|clap|structopt)\([^\]]*\blong\b(?! *[=(])[^\]]*\]\s*(?:pub\S* )?§:"
 #: In these patterns, `§` stands for the name, without a flag's hyphens.
 _DEFINITIONS = {
     "flag": r"""(?:(?i:option|argument|param(?:eter)?|flag|\bopt|\barg|\.on\b|argv\.includes)\w*[(\[][^()]{0,120}"""
     r"""|case +|==+ *)["'`](?:[^"'`\n]*[ ,/|])?--§(?![\w-])|["']--§["'] in (?:sys\.)?argv"""
     r"""|^\s*(?:-\w *\| *)?--§(?:=\*)?(?: *\| *-\w)?\)"""
-    r"""|(?:[fF]lags?(?:\(\))?\.\w+\((?:&[\w.]+, *)?|\.option\(|long *[=(] *|Flag\{\s*Name: *)["']§["']""",
+    r"""|(?:[fF]lags?(?:\(\))?\.\w+\((?:&[\w.]+, *)?|\.option\(|long *[=(] *|Flag\{\s*Name: *)["']§["']"""
+    f"|{_CLAP_FIELD}",
     "env": r"(?i:env)\w*\W{1,3}(?:\w+\W{1,3})?§\b",
     "symbol": r"\b(?:def|class|func|fn|function|struct|enum|trait|interface|type) +(?:\([^()]*\) *)?§\b"
     r"|\b(?:export|pub) +(?:const|let|var|static) +§\b|^(?:const |var )?§\b *(?::[^=\n]+)?="
@@ -54,7 +58,7 @@ _DEFINITIONS = {
 _DECLARATIONS = (
     r"""(?im)(?:flag\w*(?:\(\))?\.\w+\((?:&[\w.]+, *)?|\.(?:option|flag|long|opt)\(|arg::new\(|long *[:=]|\bname:)"""
     r"""\s*["']§["']|^\s*["']?§["']?: *(?:\w+\.\w+\()?\{[^{}]*\b(?:desc\w*|type|alias|help|short)\b"""
-    r"""|#\[(?:arg|clap|structopt)\([^\]]*\blong\b(?! *[=(])[^\]]*\]\s*(?:pub\S* )?§:"""
+    f"|{_CLAP_FIELD}"
     r"""|\b§: [^:"']{0,80}\boption\((?![^()]*["']--)"""
 )
 _EXAMPLES_OWN = re.compile(
@@ -112,8 +116,15 @@ class _Word(NamedTuple):
     def parts(self) -> list[str]:
         return re.findall(r"[a-z\d]+", self.text.lower().removeprefix("--no-"))
 
-    def is_in(self, data: bytes) -> bool:
-        return any(each in data for each in self.spellings) and not self.spellings.isdisjoint(_words(data))
+    def is_in(self, data: bytes, path: str) -> bool:
+        may_be = path.endswith(".rs") or any(each in data for each in self.spellings)
+        return may_be and not self.spellings.isdisjoint(_spelled(data, path))
+
+    def is_only_mentioned(self, sign: bytes, data: bytes, path: str) -> bool:
+        """Whether a file has the word only as a local variable, or in a sentence."""
+        if self.kind == "flag" and not sign.startswith(b"-"):
+            return not re.search(rb"(?<![a-z] )(?<![\w-])" + sign + rb"(?![\w-])", data)
+        return self.is_member and path.endswith(".py") and not re.search(_MEMBER % (sign, sign), data)
 
 
 class _Mentions(NamedTuple):
@@ -168,8 +179,7 @@ def _unseen(words: set[_Word], tree: Tree, paths: Iterable[str]) -> set[_Word]:
             continue
         spelled = set(_words(data))
         for sign in by_sign.keys() & spelled.union(b" ".join(spelled).replace(b"-", b" ").split()):
-            left = [word for word in by_sign[sign] if word.is_member and path.endswith(".py")]
-            left = [] if left and re.search(_MEMBER % (sign, sign), data) else left
+            left = [word for word in by_sign[sign] if word.is_only_mentioned(sign, data, path)]
             unseen -= set(by_sign.pop(sign)) - set(left)
             by_sign.update({sign: left} if left else {})
     return unseen
@@ -179,6 +189,12 @@ def _words(data: bytes) -> list[bytes]:
     return data.translate(_WORD_BYTES).split()
 
 
+def _spelled(data: bytes, path: str) -> list[bytes]:
+    """In Rust, a field may stand for the flag of its name."""
+    words = _words(data)
+    return words + [word.replace(b"_", b"-") for word in words if b"_" in word] if path.endswith(".rs") else words
+
+
 def _json(text: str) -> dict[str, Any]:
     try:
         return dict(json.loads(text))
@@ -186,9 +202,21 @@ def _json(text: str) -> dict[str, Any]:
         return {}
 
 
-def _definition(kind: str, name: str, text: str) -> re.Match[str] | None:
+def _definitions(kind: str, name: str, text: str) -> list[str]:
+    """The lines of each, and those that belong to them.
+
+    A pattern is slow to compile and to run, so all names share one, which is run only near the name.
+    """
     bare = name.removeprefix("--")
-    return re.search(_DEFINITIONS[kind].replace("§", re.escape(bare)), text, re.MULTILINE) if bare in text else None
+    if kind == "flag" and bare not in text and "#[" in text:  # clap makes a flag of a field.
+        bare = bare.replace("-", "_")
+    if (first := text.find(bare)) < 0:
+        return []
+    start = text.rfind("\n", 0, max(first - (300 if kind == "flag" else 5000), 0)) + 1
+    near = text[start : text.rfind(bare) + 5000].replace(bare, _STAND_IN)
+    end = near.rfind(_STAND_IN) + 300
+    found = re.compile(_DEFINITIONS[kind].replace("§", _STAND_IN), re.MULTILINE).finditer(near, 0, end)
+    return [_declaration(each).replace(_STAND_IN, bare) for each in found]
 
 
 def broken(mentioned: Mapping[Name, FirstMention], history: History) -> Iterator[tuple[Name, BrokenReference]]:
@@ -201,7 +229,7 @@ def _broken_words(mentioned: Mapping[Name, FirstMention], history: History) -> I
     ours: dict[Name, _Word] = {}
     files = defaultdict(set)
     for word, names, then, paths in _files_then(mentioned, history):
-        if defining := [path for path in paths if _definition(word.kind, word.text, history.text(f"{then}:{path}"))]:
+        if defining := [path for path in paths if _definitions(word.kind, word.text, history.text(f"{then}:{path}"))]:
             ours.update(dict.fromkeys(names, word))
             files[word].update(defining)
     # Settings, tests and recordings can be far larger than the source, so they are searched last, for few names.
@@ -216,11 +244,9 @@ def _broken_words(mentioned: Mapping[Name, FirstMention], history: History) -> I
         patch = removals.get(word)
         doubt = "" if word in unused else "A test or an example still uses it."
         doubt = doubt or (_why_it_may_work(word, patches[patch.commit], tree) if patch else "")
-        own = [each for each in patches[patch.commit] if word.is_in(each.body)] if patch else []
+        own = [each for each in patches[patch.commit] if word.is_in(each.body, each.path)] if patch else []
         new = successor(word.text, own)
-        is_proven = bool(
-            new and word.kind == "flag" and any(_is_renamed_in_place(word.text, new, each, history) for each in own)
-        )
+        is_proven = bool(new and word.kind == "flag" and _is_renamed_in_place(word.text, new, own, history))
         outcomes[word] = patch.commit if patch else None, new, is_proven, doubt
     for name, word in ours.items():
         # An example's own document may well mean the example's flag.
@@ -254,9 +280,9 @@ def _files_then(mentioned: Mapping[Name, FirstMention], history: History) -> Ite
                 own = (counts[spelling] for spelling in word.spellings)
                 yield _Mentions(word, names, commit, sorted({path for each in own for path in +each}))
         done = reached
-        if patch and not wanted.isdisjoint(_words(patch.body.replace(b"\n-", b"\n"))):
+        if patch and not wanted.isdisjoint(_spelled(patch.body.replace(b"\n-", b"\n"), patch.path)):
             for lines, step in ((patch.removed, 1), (patch.added, -1)):
-                for spelling in filter(wanted.__contains__, _words(lines)):
+                for spelling in filter(wanted.__contains__, _spelled(lines, patch.path)):
                     counts[spelling][patch.path] += step
 
 
@@ -266,11 +292,12 @@ def _removals(
     """The patch that took each name out of the last file that defined it, and all the patches of those commits."""
 
     def removes(patch: Patch, words: set[_Word]) -> list[_Word]:
-        spelled = set(_words(patch.removed))
+        spelled = set(_spelled(patch.removed, patch.path))
         return [word for word in words if not word.spellings.isdisjoint(spelled)]
 
     removals: dict[_Word, Patch] = {}
     patches: dict[Commit, list[Patch]] = defaultdict(list)
+    additions = cache(lambda commit: [(each.path, each.added) for each in patches[commit]])
     wanted = {word: set(own) for word, own in files.items()}
     paths = [f"*{ending}" for ending in (*SOURCE_SUFFIXES, *_MANIFESTS)]
     for _ in range(_MOST_MOVES):
@@ -281,8 +308,7 @@ def _removals(
             patches[commit] = [each for each in own if is_product(each.path.removeprefix(history.root))]
         # The definition may only have moved to another file.
         moved = {
-            word: {each.path for each in patches[patch.commit] if word.is_in(each.body) and word.is_in(each.added)}
-            - wanted[word]
+            word: {path for path, added in additions(patch.commit) if word.is_in(added, path)} - wanted[word]
             for word, patch in found.items()
         }
         wanted = {word: wanted[word] | more for word, more in moved.items() if more}
@@ -317,8 +343,10 @@ def _why_it_may_work(word: _Word, patches: list[Patch], tree: Tree) -> str:
     )
     if any(found[found.lastindex or 0] not in removed for found in _DEPENDENCY.finditer(manifests)):
         return "The same commit added a dependency, which may have it now."
-    deleted = (each.body for each in patches if not tree.has(each.path))
-    if word.kind in ("flag", "env") and any(word.is_in(body) and _PROGRAM.search(body) for body in deleted):
+    deleted = (each for each in patches if not tree.has(each.path))
+    if word.kind in ("flag", "env") and any(
+        word.is_in(it.body, it.path) and _PROGRAM.search(it.body) for it in deleted
+    ):
         return "It went with a whole program, which may have a repository of its own now."
     return ""
 
@@ -327,12 +355,13 @@ def successor(name: str, patches: Iterable[Patch], word: str = r"[\w-]+") -> str
     """The word that took the place of ``name`` in lines that did not change otherwise."""
     bare = name.removeprefix("--")
     found = set()
-    for removed, added in (hunk for patch in patches for hunk in patch.hunks()):
+    for path, (removed, added) in ((patch.path, hunk) for patch in patches for hunk in patch.hunks()):
+        field = bare.replace("-", "_") if path.endswith(".rs") else bare
         pairs: Iterable[tuple[str, str]] = zip(removed, added, strict=False)
         if len(removed) != len(added) and len(removed) * len(added) < 1000:
             pairs = itertools.product(removed, (line for line in added if line not in removed))
         for old, new in pairs:
-            if bare in old and (renamed := _renamed_word(bare, old, new, word)):
+            if (bare in old or field in old) and (renamed := _renamed_word(bare, old, new, word)):
                 found.add(name.removesuffix(bare) + renamed)
     return found.pop() if len(found) == 1 else None
 
@@ -341,34 +370,44 @@ def _renamed_word(name: str, old: str, new: str, word: str = r"[\w-]+") -> str |
     """What ``name`` became, if the two texts differ in nothing but it and its other spellings."""
     before, after = (re.split(f"({word})", squeeze(text)) for text in (old, new))
     changed = {(a.lstrip("-"), b.lstrip("-")) for a, b in zip(before, after, strict=False) if a != b}
-    changed -= {(f"no-{a}", f"no-{b}") for a, b in changed}
+    negations = dict(changed & {(f"no-{a}", f"no-{b}") for a, b in changed})
+    changed -= negations.items()
+    if name in negations:
+        return negations[name] if _renamed_word(name.removeprefix("no-"), old, new, word) else None
     old_keys, new_keys = {key(a) for a, _ in changed}, {key(b) for _, b in changed}
     if len(before) != len(after) or old_keys != {key(name)} or len(new_keys) != 1:
         return None
-    return next((b for a, b in sorted(changed) if a == name and len(b) > 1), None)
+    renamed = {a: b for a, b in sorted(changed, reverse=True) if len(b) > 1}
+    return renamed.get(name) or renamed.get(name.replace("-", "_"), "").replace("_", "-") or None
 
 
-def _is_renamed_in_place(old: str, new: str, patch: Patch, history: History) -> bool:
-    """Whether a flag's whole declaration stayed the same but for its name, and is still there."""
-    before, after = history.text(patch.old_blob), history.text_after(patch)
-    first, second = _definition("flag", old, before), _definition("flag", new, after)
-    if not first or not second or _definition("flag", new, before):
-        return False
-    is_same = _renamed_word(old[2:], _declaration(first), _declaration(second)) == new[2:]
-    return is_same and bool(_definition("flag", new, history.tree.text(patch.path)))
+def _is_renamed_in_place(old: str, new: str, patches: Sequence[Patch], history: History) -> bool:
+    """Whether each whole declaration of a flag stayed the same but for its name, and is still there."""
+    before, after = [], []
+    for patch in patches:
+        if _definitions("flag", new, history.text(patch.old_blob)):
+            return False
+        before += _definitions("flag", old, history.text(patch.old_blob))
+        after += _definitions("flag", new, history.text_after(patch))
+    is_same = len(before) == len(after) and {*map(_renamed_word, itertools.repeat(old[2:]), before, after)} == {new[2:]}
+    return is_same and any(_definitions("flag", new, history.tree.text(patch.path)) for patch in patches)
 
 
 def _declaration(found: re.Match[str]) -> str:
-    """A definition's first line, and those that are indented below it."""
-    start = found.string.rfind("\n", 0, found.start() + len(found[0]) - len(found[0].lstrip())) + 1
-    first, *rest = found.string[start : start + 5000].split("\n")
-    indent = len(first) - len(first.lstrip())
-    return "\n".join([first, *itertools.takewhile(lambda line: line[: indent + 1].isspace(), rest)])
+    """Its lines, and those that are indented below them. An arm of a shell's ``case`` goes on to its end."""
+    text = found.string
+    start = text.rfind("\n", 0, found.start() + len(found[0]) - len(found[0].lstrip())) + 1
+    last, *rest = text[found.end() : found.end() + 5000].split("\n")
+    own = text[start : found.end()] + last
+    if found[0].endswith(")"):
+        return "\n".join([own, *rest]).partition(";;")[0]
+    indent = len(own) - len(own.lstrip())
+    return "\n".join([own, *itertools.takewhile(lambda line: line[: indent + 1].isspace(), rest)])
 
 
 def _has_script(runner: str, manifest: str, name: str) -> bool:
     if runner != "npm":
-        return bool(_definition(runner, name, manifest))
+        return bool(_definitions(runner, name, manifest))
     return name in manifest and isinstance(scripts := _json(manifest).get("scripts"), dict) and name in scripts
 
 

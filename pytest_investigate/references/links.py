@@ -23,6 +23,7 @@ from pytest_investigate.references.sites import (
     NoFile,
     Site,
     Sphinx,
+    has_site,
     is_in_docs_folder,
     may_serve,
     site_of,
@@ -86,6 +87,9 @@ class LinkResolver:
             return found
         if any(isinstance(self._follow(host, link), str) for host in self._anchors.hosts.get(file, ())):
             return None
+        is_read_in_place = "/" not in file and link.role == "url" and not has_site(self._tree)
+        if is_read_in_place and isinstance(found, NoFile) and found.certainty == "unknown" and not found.message:
+            return found._replace(certainty="doubtful")
         if found.certainty == "certain" and self._tree.once(_is_shown_elsewhere, file):
             return found._replace(certainty="unknown" if isinstance(found, NoAnchor) else "doubtful")
         return found
@@ -160,7 +164,8 @@ class LinkResolver:
             site.is_complete if isinstance(site, Sphinx) else link.role != "label" and not name.startswith("/")
         )
         # Sphinx looks for a label or a page in other projects too, but not for an entry of a table of contents.
-        if site and "intersphinx" in site.text and link.role in ("label", "page"):
+        is_shared = site and "intersphinx" in site.text and link.role in ("label", "page")
+        if is_shared or (link.role == "label" and not tree.submodules <= tree.folders):
             is_complete = False
         if link.role == "label":
             if not site or self._anchors.has_label(site, name):
@@ -175,7 +180,9 @@ class LinkResolver:
         if found := [each for each in places if tree.exists(each) and each not in tree.folders]:
             return found[0]
         is_near = posixpath.dirname(place) in tree.folders
-        return NoFile("unknown" if not is_complete else "certain" if is_near else "doubtful", places[:2])
+        if is_complete:
+            return NoFile("certain" if is_near else "doubtful", places[:2])
+        return NoFile("doubtful" if site and is_near and not is_shared else "unknown", places[:2])
 
     def _lacks_anchor(self, page: str, fragment: str, site: Site | None) -> NoAnchor | None:
         """``site`` is the one that the reader comes from."""
@@ -239,6 +246,8 @@ class LinkResolver:
         if is_document(new) and not is_document(written) and (site or link.role in ("page", "entry")):
             stem, suffix = posixpath.splitext(new)[0], ".html" if written.endswith(".html") else ""
             targets = [re.sub(r"/(?:index|README)$", "", stem) + suffix, stem + suffix]
+        elif site and site.style == "mdbook":
+            targets.append(re.sub(r"README\.md$", "index.md", new))
         if start or written.startswith("/"):
             bases = [site.folder, site.home] if site else []
             paths = [relative(each, base) for base in (*bases, *reversed(ancestors(new))) for each in targets]

@@ -12,6 +12,7 @@ from pytest_investigate.core.text import decode, squeeze
 from pytest_investigate.documents.mentions import Snippet
 from pytest_investigate.documents.model import Block, Document
 from pytest_investigate.documents.reading import SIZE_LIMIT, read_document
+from pytest_investigate.references.sites import is_mdx
 from pytest_investigate.tree.git import Commit
 from pytest_investigate.tree.tree import Tree
 
@@ -42,8 +43,9 @@ _JS_IMPORT = re.compile(
 )
 #: The commands of programs whose flags are surely not this project's.
 _OTHER_PROGRAM = re.compile(
-    r"(?:^|[;&|] )\W{0,20}+(?:sudo )?(?:git|gh|curl|wget|rsync|tar|grep|brew|apt(?:-get)?|kubectl|helm|docker|terraform"
-    r"|(?:pip3?|uv|uv pip|npm|cargo|go) (?:install|publish)) (?:(?![;&|] ).)*+"
+    r"(?:^|[;&|] )\W{0,20}+(?:sudo |\w+=\S* )*+(?:git|gh|curl|wget|rsync|tar|grep|brew|apt(?:-get)?|make|kubectl|helm"
+    r"|docker|terraform|aws|gcloud|az|(?:pip3?|uv|uv pip|p?npm|yarn|cargo|go) (?:install|ci|add|sync|publish))"
+    r" (?:(?![;&|] ).)*+"
 )
 #: Folders and files that use or test the product, and define none of it.
 _NOT_PRODUCT = re.compile(
@@ -53,20 +55,25 @@ _NOT_PRODUCT = re.compile(
 
 #: What a sentence says of the name itself, just before it or just after.
 _PAST_BEFORE = re.compile(
-    r"(?i)(?:[,(] ?not|\b(?:(?:is|are|has|have) no|do not|don't|never|avoid|instead of|rather than|formerly"
-    r"|previously|used to be|renamed from|replaces|the (?:old|former|legacy|deprecated|removed)))"
-    r"(?: (?:use|write|run|call|called|named|known as))?[ *:`]*$"
+    r"(?i)(?:[,(] ?not|\b(?:(?<!if there )(?<!when there )(?:is|are|has|have) no|(?:do not|don't|never) use|avoid"
+    r"|instead of|rather than|formerly|previously|used to be|renamed from|replaces"
+    r"|the (?:old|former|legacy|deprecated|removed)))(?: (?:use|write|run|call|called|named|known as))?[ *:`]*$"
 )
 _PAST_AFTER = re.compile(
-    r"(?i)[^`\s]*`*\**(?:(?:,| and| or)+ `+[^`]+`+)*(?: [\w-]+){0,2}? ?"
+    r"(?i)[^`\s]*`*\**(?:(?:,| and| or)+ `+[^`]+`+)*"
+    r"(?: (?:command.line|CLI|config\w*|environment|keyword|option|flag|argument|parameter|setting|variable|function"
+    r"|method|class|field|property|attribute|module|package|script|command|target|file|folder|directory)"
+    r"(?:e?s)?){0,2} ?"
     r"(?:\(?[-:|*_ ]*deprecated\b|no longer (?:exist|work)"
     r"|(?:was|were|has been|have been|is now|are now) (?:removed|renamed|replaced|dropped|moved|deprecated)"
-    r"|(?:is|are) (?:deprecated|obsolete|gone|no longer)|(?:→|->|=>) `)"
+    r"|(?:is|are) (?:deprecated|obsolete|gone|no longer (?:supported|available|accepted|needed|required|used))"
+    r"|(?:→|->|=>) `)"
 )
 _PAST_HEADING = re.compile(
-    r"(?i)\b(?:change ?log|release (?:notes|history)|what's new|breaking changes?|deprecat(?:ed|ions?)|roadmap$"
+    r"(?i)^\W*(?:change ?log|release (?:notes|history)|deprecations)\b"
+    r"|\b(?:what's new|breaking changes?|deprecated|roadmap$"
     r"|(?:migrat|upgrad)\w+ (?:guide|from|to v?\d))\b|^(?:migrat(?:ion|ing)|upgrading|before|removed)$"
-    r"|^\[?(?:v|version )?\d+\.\d+\.\d"
+    r"|^\[?(?:v|version )?\d+\.\d+\.\d++(?!\.\d)"
 )
 _DATED_FILE = re.compile(
     r"(?i)(?:^|/)\.?(?:designs|design[-_]?docs|specs|roadmaps?|research|planning|todos?|meetings?)/"
@@ -118,7 +125,7 @@ def document(tree: Tree, path: str) -> Document:
 
 def _document(tree: Tree, path: str) -> Document:
     if text := tree.text(path):
-        return read_document(path, text)
+        return read_document(path, text, is_mdx=is_mdx(tree, path))
     if tree.has(path) and tree.data(path) is None:
         raise FormatError(Problem(path, 1, f"cannot be read: {tree.why_unreadable(path)}"))
     try:
@@ -134,11 +141,16 @@ def is_product(path: str) -> bool:
 
 
 def names(file: str, snippets: Iterable[Snippet]) -> list[Name]:
-    return [
-        Name(file, snippet, *each)
-        for snippet in snippets
-        for each in _names(snippet.text, snippet.place, snippet.block.info)
-    ]
+    found, goes_on = [], False
+    for snippet in snippets:
+        text, continues_other = snippet.text, goes_on
+        goes_on = text.endswith("\\") and (
+            goes_on or any(it.end() == len(text) for it in _OTHER_PROGRAM.finditer(text))
+        )
+        for each in _names(text, snippet.place, snippet.block.info):
+            if not (continues_other and each[0] == "flag"):
+                found.append(Name(file, snippet, *each))
+    return found
 
 
 @lru_cache(maxsize=10_000)  # Documents repeat their names and the lines of their examples.
@@ -181,8 +193,9 @@ def is_marked_as_past(page: Document, snippet: Snippet) -> bool:
     """Whether markup says so: a line that a diff removes, or Sphinx's note on a version."""
     if not page.is_rst:
         return snippet.block.info.startswith("diff") and snippet.text.lstrip().startswith("-")
-    margin = len(page.lines[snippet.line - 1])
-    for number in range(snippet.line, 0, -1):
+    first = snippet.block.start if snippet.place == "code" else snippet.line
+    margin = len(page.lines[first - 1])
+    for number in range(first, 0, -1):
         text = page.lines[number - 1]
         if text.strip() and (indent := len(text) - len(text.lstrip())) < margin:
             if text.lstrip().startswith((".. version", ".. deprecated")):

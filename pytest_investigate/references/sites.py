@@ -37,7 +37,7 @@ _PLAIN_PLUGIN = re.compile(
     r"|mermaid2|markdown-exec|markdownextradata|llmstxt|table-reader|htmlproofer|print-site|open-in-new-tab)"
 )
 _COMMENT = re.compile(r"(?m)^[ \t]*+(?:#|//).*")
-_WRITES_PAGES = re.compile(r"(?i)typedoc|api-?doc|autoapi|autosummary|autodoc2|gallery|openapi|remote-content")
+_WRITES_PAGES = re.compile(r"(?i)typedoc|api-?doc|autoapi|autodoc2|[-_]gallery|openapi|remote-content")
 
 
 class NoFile(NamedTuple):
@@ -61,6 +61,8 @@ class Site:
     is_closed = True
     #: Whether it treats an HTML attribute as it does a Markdown link.
     rewrites_html = False
+    #: Whether we know the address of each of its pages.
+    knows_routes = True
 
     def __init__(self, tree: Tree, settings: str, folder: str | None = None) -> None:
         self.tree = tree
@@ -115,7 +117,7 @@ class Site:
             places = [*places, *(join(self.home, name, route) for name in self.static)]
             if self.style == "sphinx" or (path.startswith("/") and not self.owns_host):
                 return NoFile("unknown", places)
-        if self.is_complete:
+        if self.is_complete and (is_source or self.knows_routes):
             return NoFile("certain" if is_source or is_near else "doubtful", places)
         return NoFile("doubtful" if is_near and not may_serve(self.tree, path) else "unknown", places)
 
@@ -199,9 +201,12 @@ class _MkDocs(Site):
         return _by_name(self.options.get("plugins"))
 
     @cached_property
+    def extensions(self) -> dict[str, Any]:
+        return _by_name(self.options.get("markdown_extensions"))
+
+    @cached_property
     def style(self) -> Style | None:  # type: ignore[override]
-        extensions = _by_name(self.options.get("markdown_extensions"))
-        toc = _by_name(extensions.get("toc") or extensions.get("markdown.extensions.toc"))
+        toc = _by_name(self.extensions.get("toc") or self.extensions.get("markdown.extensions.toc"))
         slugify = str(toc.get("slugify", ""))
         if toc.get("separator", "-") != "-" or not self.options:
             return None
@@ -274,8 +279,8 @@ class _Docusaurus(Site):
         return [*map(join, re.findall(r"""routeBasePath:\s*["']([^"']*)""", self.text)), "docs"]
 
     @property
-    def is_complete(self) -> bool:
-        return super().is_complete and join(self.home, "versioned_docs") not in self._content
+    def knows_routes(self) -> bool:  # type: ignore[override]
+        return join(self.home, "versioned_docs") not in self._content
 
     def publishes(self, path: str) -> bool:
         return any(is_within(path, folder) for folder in self._content)
@@ -358,6 +363,15 @@ class _MdBook(Site):
     def url(self, page: str) -> str:
         return super().url(re.sub(r"(?<![^/])README\.md$", "index.md", page))
 
+    def follow(self, page: str, path: str, *, is_html: bool) -> str | NoFile:
+        found = super().follow(page, path, is_html=is_html)
+        if isinstance(found, str) and posixpath.basename(path) == "README.md" and not page.endswith("SUMMARY.md"):
+            return NoFile("certain", [found], "mdBook builds no README.html. Link to index.md in its place.")
+        return found
+
+    def _redirects(self, route: str) -> bool:
+        return route == "print" or super()._redirects(route)
+
 
 class _Mintlify(Site):
     style = "mintlify"
@@ -391,6 +405,22 @@ _GENERATORS: list[tuple[str, str, type[Site]]] = [
 def site_of(tree: Tree, path: str) -> Site | None:
     """None for a document that is read in the repository itself."""
     return tree.once(_site_of, path)
+
+
+def has_site(tree: Tree) -> bool:
+    return bool(tree.once(_sites))
+
+
+def is_mdx(tree: Tree, path: str) -> bool:
+    """Docusaurus takes every page for MDX, unless its settings say otherwise."""
+    sites = (site for site in tree.once(_sites) if isinstance(site, _Docusaurus) and site.publishes(path))
+    return any(not re.search(r"""\bformat:\s*["'](?:md|detect)["']""", site.text) for site in sites)
+
+
+def has_tab_slugs(tree: Tree, path: str) -> bool:
+    """Whether MkDocs makes anchors of the titles of a page's content tabs."""
+    site = site_of(tree, path)
+    return not isinstance(site, _MkDocs) or "slugify" in _by_name(site.extensions.get("pymdownx.tabbed"))
 
 
 def unreadable_settings(tree: Tree) -> list[str]:

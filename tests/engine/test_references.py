@@ -146,3 +146,15 @@ def test_a_commit_hook_passes_a_first_commit(site, files):
 def test_a_name_like_a_node_id_is_still_a_document(site, run):
     site.write({"::a[b.md": "[a](gone.md)\n", "pytest.ini": "[pytest]\ntestpaths = tests\n", "tests/keep": ""})
     assert [each["file"] for each in run("--references").report["references"]] == ["::a[b.md"]
+
+
+@pytest.mark.parametrize("is_tracked", [True, False])
+def test_settings_that_are_not_staged_excuse_nothing_in_a_commit(site, is_tracked):
+    site.write({"README.md": "# A\n", **({"investigate.yaml": "jobs: 1\n"} if is_tracked else {})})
+    site.commit()
+    site.write({"README.md": "[a](gone.md)\n"})
+    site.git("add", "README.md")
+    site.settings(exclude=["README.md"])
+    assert site.check("--staged").code == 1
+    site.git("add", "investigate.yaml")
+    assert site.check("--staged").code == 0
