@@ -75,6 +75,10 @@ _DEPENDENCY = re.compile(
     rb"""(?m)^\s*["']?([a-zA-Z][\w.-]+)(?:\[.*\])? *[>=~]= *\d|^\s*"(?!version|node)([@\w./-]+)": *"[\^~]?\d"""
     rb"""|^(?!\S*version|edition)([\w-]+) *= *(?:\{ *version *= *)?"[\^>=~]*\d|^\s*(\S+/\S+) v\d\S+\s*$"""
 )
+_PROGRAMS = re.compile(
+    r"""(?m)^\[(?:(?:project|tool\.poetry)\.scripts|\[bin\])\]([^\[]*)|console_scripts\W*([^\[\]]*)"""
+    r"""|"bin": *\{([^}]*)"""
+)
 _NOUNS = {"flag": "the flag ", "env": "the variable ", "symbol": "", "import": "the export "}
 #: What each runner calls a script, and the files that define them.
 _RUNNERS = {
@@ -253,7 +257,22 @@ def _broken_words(mentioned: Mapping[Name, FirstMention], history: History) -> I
         if word in unused or (word in gone and not re.search(r"(?i)(?:^|/)(?:example|sample|demo|test)s?/", name.file)):
             commit, new, is_proven, doubt = outcomes[word]
             message = f"The source no longer has {_NOUNS[name.kind]}{name.text}."
-            yield name, name.broken(message, commit, new, proven=is_proven, doubt=doubt)
+            yield name, name.broken(message, commit, new, proven=is_proven and _is_our_command(name, tree), doubt=doubt)
+
+
+def _is_our_command(flag: Name, tree: Tree) -> bool:
+    """Another program may have a flag of the same name. Ours are those of the manifests, and the tree's scripts."""
+    words = re.findall(r"[\w./-]+", flag.snippet.text[: flag.column])
+    if not words or words[0].startswith("-") or not (programs := tree.once(_programs)):
+        return True
+    paths = (path for word in words for path in (join(word), word.replace(".", "/"), word.replace(".", "/") + ".py"))
+    return not programs.isdisjoint(map(posixpath.basename, words)) or any(map(tree.has_ending, paths))
+
+
+def _programs(tree: Tree) -> set[str]:
+    manifests = filter(is_product, tree.named("pyproject.toml", "setup.py", "setup.cfg", "Cargo.toml", "package.json"))
+    tables = ("".join(table) for path in manifests for table in _PROGRAMS.findall(tree.text(path)))
+    return set(re.findall(r"[\w.-]+", " ".join(tables)))
 
 
 def _files_then(mentioned: Mapping[Name, FirstMention], history: History) -> Iterator[_Mentions]:

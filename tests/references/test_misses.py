@@ -13,6 +13,7 @@ TABS = '<Tabs>\n  <TabItem value="a">\n\n    {}\n\n  </TabItem>\n</Tabs>\n'
 USES_FLAG = {"README.md": "Run `tool --dry-run`.\n"}
 FLAG = {"cli.py": 'p.add_argument("--dry-run", help="Show")\n'}
 RENAMED = {"cli.py": 'p.add_argument("--preview", help="Show")\n'}
+PROGRAM = {"pyproject.toml": '[project.scripts]\ntool = "cli:main"\n'}
 CLAP = "struct A {{\n    #[arg(long)]\n    {}: bool,\n}}\n"
 
 
@@ -86,6 +87,16 @@ CORRECTED = {
         "--no-ansi",
     ),
     "our own continued command": ([{"README.md": "```\ntool \\\n --dry-run\n```", **FLAG}, RENAMED], "--preview"),
+    **{
+        command: ([{"README.md": f"`{command} --dry-run`", **FLAG, **PROGRAM}, RENAMED], written)
+        for command, written in [
+            ("uv run tool sync", "--preview"),
+            ("python cli.py", "--preview"),
+            ("python -m cli", "--preview"),
+            ("-n,", "--preview"),
+            ("npx semantic-release", None),
+        ]
+    },
     "another arm of a case": (
         [USES_FLAG | {"a.sh": "  --dry-run)\n  DRY=1\n  ;;\n"}, {"a.sh": "  --force)\n  FORCE=1\n  ;;\n"}],
         None,
