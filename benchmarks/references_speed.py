@@ -21,6 +21,7 @@ from pathlib import Path
 import corpus
 from tabulate import tabulate
 
+OURS = "investigate check"
 DOCUMENTS, MODULES, FUNCTIONS, SECTIONS = 400, 200, 20, 8
 #: In the last commits of every history, this many functions lose their name and their flag.
 RENAMES = 10
@@ -133,7 +134,7 @@ def compare(folder, repeats, *, alone=False):
     with tempfile.TemporaryDirectory() as scratch:
         report = Path(scratch, "report.json")
         commands = {
-            "investigate check": [sys.executable, "-m", "pytest_investigate", "check", f"--report={report}"],
+            OURS: [sys.executable, "-m", "pytest_investigate", "check", f"--report={report}"],
             "docrot check": ["docrot", "check"],
             "lychee --offline": ["lychee", "--offline", "--include-fragments", "--no-progress", "."],
         }
@@ -145,7 +146,8 @@ def compare(folder, repeats, *, alone=False):
     commits = subprocess.check_output(["git", "rev-list", "--count", "HEAD"], cwd=folder)
     for name, samples in zip(commands, zip(*turns, strict=True), strict=True):
         medians = map(statistics.median, zip(*samples, strict=True))
-        yield folder.name, int(commits), name, *medians, found if name == "investigate check" else None
+        ratio = statistics.median(turn[0][0] / own[0] for turn, own in zip(turns, samples, strict=True))
+        yield folder.name, int(commits), name, *medians, *((found, None) if name == OURS else (None, ratio))
 
 
 if __name__ == "__main__":
@@ -158,5 +160,5 @@ if __name__ == "__main__":
     table = [row for folder in folders for row in compare(folder, options.repeats)]
     for name, commits in hard_inputs().items():
         table += compare(build(name, commits), options.repeats, alone=True)
-    headers = ["Tree", "Commits", "Tool", "Seconds", "CPU seconds", "MB", "Findings"]
-    print(tabulate(table, headers, tablefmt="github", floatfmt=".1f"))
+    headers = ["Tree", "Commits", "Tool", "Seconds", "CPU seconds", "MB", "Findings", "Ours to it, paired"]
+    print(tabulate(table, headers, tablefmt="github", floatfmt=".2f"))

@@ -7,7 +7,7 @@ from pathlib import Path
 from pytest_investigate.cli.common import absolute, add_seat_arguments, say, session_of, summarize, writing_options
 from pytest_investigate.core.errors import UsageError
 from pytest_investigate.core.settings import find_root
-from pytest_investigate.sources.investigations.notebook import ALL, NAMES
+from pytest_investigate.sources.investigations import ALL, NAMES
 from pytest_investigate.sources.recognition import is_claim_file
 from pytest_investigate.tree.storage import list_files
 

@@ -15,8 +15,9 @@ from pytest_investigate.core.probe import Output
 from pytest_investigate.core.text import cut, shorten
 from pytest_investigate.engine.tools import Toolbox, listing
 from pytest_investigate.footprint.recorder import Recorder
-from pytest_investigate.models.loop import Models, Task, Tool
+from pytest_investigate.models.loop import Models
 from pytest_investigate.models.seats import Seat
+from pytest_investigate.models.task import Task, Tool
 from pytest_investigate.sources.investigations.experiments import ExperimentFiles, experiment
 from pytest_investigate.sources.investigations.model import Investigation, Query
 from pytest_investigate.sources.investigations.notebook import Notebook

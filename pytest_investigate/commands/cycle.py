@@ -22,15 +22,9 @@ from pytest_investigate.engine.pool import Pool
 from pytest_investigate.engine.session import Session
 from pytest_investigate.footprint.recorder import Recorder
 from pytest_investigate.models.seats import Seat
+from pytest_investigate.sources.investigations import CURRENT, LOCK, LOG
 from pytest_investigate.sources.investigations.model import Investigation, Query
-from pytest_investigate.sources.investigations.notebook import (
-    CURRENT,
-    LOCK,
-    LOG,
-    Notebook,
-    append_to_log,
-    read_notebook,
-)
+from pytest_investigate.sources.investigations.notebook import Notebook, append_to_log, read_notebook
 
 _UNFINISHED = ("pending", "running")
 

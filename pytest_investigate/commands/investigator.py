@@ -18,7 +18,8 @@ from pytest_investigate.documents.citations import parse_citation, self_check
 from pytest_investigate.documents.inline import code_spans
 from pytest_investigate.engine.tools import Toolbox, listing
 from pytest_investigate.footprint.recorder import Recorder
-from pytest_investigate.models.loop import Models, Task, Tool
+from pytest_investigate.models.loop import Models
+from pytest_investigate.models.task import Task, Tool
 from pytest_investigate.probes.causes import denial
 from pytest_investigate.tree.display import Display, block
 from pytest_investigate.tree.places import resolve

@@ -9,8 +9,8 @@ from pytest_investigate.core.errors import UsageError
 from pytest_investigate.core.result import Result
 from pytest_investigate.core.settings import Settings
 from pytest_investigate.core.text import shorten
-from pytest_investigate.models.loop import Tool
 from pytest_investigate.models.seats import HOW_TO_GET_A_SEAT, Seat, Seats
+from pytest_investigate.models.task import Tool
 from pytest_investigate.report.wording import headline
 
 #: Shows the user one line of progress.

@@ -91,27 +91,20 @@ def mentions(document: Document, *, is_imported: bool = False) -> Mentions:
     bracketed = re.findall(r"\[([^\[\]]+)\]", "\n".join(document.lines)) if has_definitions else []
     uses = Counter(map(reference_key, bracketed))
     for block in document.blocks:
-        if block.kind == "directive" or (block.kind == "code" and block.info.startswith("{")):
-            found.links.extend(_directive_links(document, block))
-        elif block.kind == "prose" and (fence := _COLON_FENCE.match(document.lines[block.start - 1])):
-            below = takewhile(lambda line: ":::" not in line, document.lines[block.start : block.start + 1000])
-            fenced = Block(block.start, block.start + len(list(below)), "directive", fence[1])
-            found.links.extend(_directive_links(document, fenced))
-        if block.info == "{eval-rst}":
-            text = document.source(inner := block._replace(start=block.start + 1, end=block.end - 1))
-            _read_inline(inner, text, (_in_rst(text)[0], [], ""), found)
+        if block.kind == "directive" or "{" in document.lines[block.start - 1]:
+            _read_directive(document, block, found)
         if block.kind == "code":
             lines = enumerate(document.lines[block.start - 1 : block.end], block.start)
             found.snippets.extend([Snippet(number, line, block, "code") for number, line in lines if line.strip("`")])
         elif block.kind == "target":
             found.links.extend(_defined_link(document, block, uses))
         elif _MARKUP.search(text := document.source(block)):
-            _read_inline(
-                block, text, _in_rst(text) if document.is_rst else _in_markdown(block, text, has_imports), found
-            )
+            inline = _in_rst(text) if document.is_rst else _in_markdown(block, text, has_imports)
+            _read_inline(block, text, inline, found)
+    hidden = document.hidden
     return Mentions(
-        [link for link in dict.fromkeys(found.links) if link.line not in document.hidden],
-        [snippet for snippet in found.snippets if snippet.line not in document.hidden],
+        [link for link in dict.fromkeys(found.links) if link.line not in hidden],
+        [snippet for snippet in found.snippets if snippet.line not in hidden] if hidden else found.snippets,
     )
 
 
@@ -204,6 +197,18 @@ def _role_target(text: str, content: Span) -> Span:
 def _spans(pattern: re.Pattern[str], text: str) -> list[Span]:
     """Where each match has its last group."""
     return [found.span(found.lastindex or 0) for found in pattern.finditer(text)]
+
+
+def _read_directive(document: Document, block: Block, found: Mentions) -> None:
+    """Sphinx's, and MyST's in a fence of backticks or colons."""
+    if block.info == "{eval-rst}":
+        text = document.source(inner := block._replace(start=block.start + 1, end=block.end - 1))
+        _read_inline(inner, text, (_in_rst(text)[0], [], ""), found)
+    elif block.kind == "directive" or block.info.startswith("{"):
+        found.links.extend(_directive_links(document, block))
+    elif block.kind == "prose" and (fence := _COLON_FENCE.match(document.lines[block.start - 1])):
+        below = list(takewhile(lambda line: ":::" not in line, document.lines[block.start : block.start + 1000]))
+        found.links.extend(_directive_links(document, block._replace(end=block.start + len(below), info=fence[1])))
 
 
 def _directive_links(document: Document, block: Block) -> Iterator[Link]:

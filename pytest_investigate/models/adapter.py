@@ -12,6 +12,7 @@ from typing import Any, Protocol
 
 from pytest_investigate.core.errors import Fault
 from pytest_investigate.core.text import digest, shorten
+from pytest_investigate.models.budget import Tokens
 from pytest_investigate.models.failures import (
     BadRequest,
     MalformedReply,
@@ -100,15 +101,6 @@ class ToolResult:
     call: Call
     text: str
     is_error: bool
-
-
-@dataclass(frozen=True)
-class Tokens:
-    #: All input, the cached part included.
-    input: int = 0
-    output: int = 0
-    cache_read: int = 0
-    cache_write: int = 0
 
 
 @dataclass(frozen=True)

@@ -2,17 +2,26 @@
 
 import re
 import threading
+from dataclasses import dataclass
 from pathlib import Path
 
 from pytest_investigate.core.errors import Fault
 from pytest_investigate.core.finding import Usage
-from pytest_investigate.models.adapter import Tokens
 from pytest_investigate.models.seats import Seat
 
 #: Our name for a provider, and the one that genai-prices has.
 _PRICED_PROVIDERS = {"anthropic": "anthropic", "openai": "openai", "xai": "x-ai"}
 _DATE = re.compile(r"-\d{4}-?\d\d-?\d\d$")
 _ORDINARY_PROMPT = 20_000
+
+
+@dataclass(frozen=True)
+class Tokens:
+    #: All input, the cached part included.
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
 
 
 def estimate_cost(seat: Seat, input_tokens: int, output_tokens: int) -> float | None:

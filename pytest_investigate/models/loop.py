@@ -1,18 +1,21 @@
-"""Having a task done: by the seat that was asked, or by its fallbacks."""
+"""Having a task done: by the seat that was asked, or by its fallbacks. What does it is imported with the first."""
+
+from __future__ import annotations
 
 import threading
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from pytest_investigate.core.errors import Fault
 from pytest_investigate.core.finding import Attribution
 from pytest_investigate.core.text import shorten
 from pytest_investigate.models.budget import Budget, BudgetSpent
 from pytest_investigate.models.failures import SeatDown
-from pytest_investigate.models.runner import ApiRunner, Runner
 from pytest_investigate.models.seats import Seat, Seats
-from pytest_investigate.models.task import Dispatch, Improvable, Task, Tool, Value
 
-__all__ = ["Improvable", "Models", "Task", "Tool"]
+if TYPE_CHECKING:
+    from pytest_investigate.models.runner import Runner
+    from pytest_investigate.models.task import Task, Value
 
 
 class Models:
@@ -54,6 +57,8 @@ class Models:
             runner.stop()
 
     def _attempt(self, seat: Seat, make_task: Callable[[], Task[Value]]) -> tuple[Value, list[str]]:
+        from pytest_investigate.models.task import Dispatch
+
         runner = self._runner(seat)
         if runner.health.closed:
             raise SeatDown(runner.health.cause)
@@ -75,6 +80,8 @@ class Models:
 
     def _new_runner(self, seat: Seat) -> Runner:
         if not seat.is_agent:
+            from pytest_investigate.models.runner import ApiRunner
+
             return ApiRunner(seat, self.budget, self.seats.secrets)
         from pytest_investigate.models.agents.runner import AgentRunner
 

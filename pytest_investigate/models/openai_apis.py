@@ -11,7 +11,6 @@ from pytest_investigate.core.errors import Fault
 from pytest_investigate.models.adapter import (
     Call,
     RequestOptions,
-    Tokens,
     ToolResult,
     ToolSpec,
     Transport,
@@ -21,6 +20,7 @@ from pytest_investigate.models.adapter import (
     refusal,
     truncated,
 )
+from pytest_investigate.models.budget import Tokens
 from pytest_investigate.models.failures import MalformedReply
 from pytest_investigate.models.seats import Seat
 

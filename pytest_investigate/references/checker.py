@@ -48,22 +48,16 @@ def check_references(tree: Tree, paths: Sequence[str]) -> CheckedReferences:
 
 
 def _check(tree: Tree, paths: Sequence[str], history: History) -> CheckedReferences:
+    given = {join(tree.prefix, path): path for path in paths}
     if len(paths) > _FEW:
         history.read_ahead()
-    given = {join(tree.prefix, path): path for path in paths}
-    documents, problems, notices = {}, {}, []
-    for file, path in given.items():
-        if not history.tree.has(file) and (tree.storage.commit or tree.storage.is_index):
-            continue
-        try:
-            documents[file] = document(history.tree, file)
-        except FormatError as error:
-            problems[path] = [dataclasses.replace(problem, file=path) for problem in error.problems]
-        else:
-            notices += [
-                f"{path}:{line}: {cause}, so what follows it was not checked." for line, cause in documents[file].unread
-            ]
+    documents, problems = _read(history.tree, given)
     check = _Check(documents, history)
+    notices = [
+        f"{given[file]}:{line}: {cause}, so what follows it was not checked."
+        for file, page in documents.items()
+        for line, cause in page.unread
+    ]
     alike = defaultdict(list)
     for each in check.broken():
         alike[each.file, each.line, each.text].append(each)
@@ -78,6 +72,17 @@ def _check(tree: Tree, paths: Sequence[str], history: History) -> CheckedReferen
     counts, undecided = ({path: each[file] for file, path in given.items()} for each in (check.counts, check.undecided))
     copies = {(given[file], line, text): len(own) for (file, line, text), own in alike.items()}
     return CheckedReferences(broken, counts, problems, tuple(notices), undecided, copies)
+
+
+def _read(tree: Tree, given: Mapping[str, str]) -> tuple[dict[str, Document], dict[str, list[Problem]]]:
+    documents, problems = {}, {}
+    for file, path in given.items():
+        try:
+            if tree.has(file) or not (tree.storage.commit or tree.storage.is_index):
+                documents[file] = document(tree, file)
+        except FormatError as error:
+            problems[path] = [dataclasses.replace(problem, file=path) for problem in error.problems]
+    return documents, problems
 
 
 def _mentions_of(documents: Mapping[str, Document]) -> dict[str, Mentions]:

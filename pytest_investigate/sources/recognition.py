@@ -1,4 +1,4 @@
-"""Telling our files from the rest of a repository."""
+"""Telling our files from the rest of a repository. Their readers are imported with the first such file."""
 
 import re
 from collections.abc import Callable, Container, Iterator, Sequence
@@ -8,10 +8,9 @@ from pytest_investigate.core.errors import FormatError
 from pytest_investigate.core.files import CLAIM_FILE_LIMIT, read_text
 from pytest_investigate.core.paths import CACHE_FOLDER, GENERATOR, relative_name
 from pytest_investigate.core.text import decode
+from pytest_investigate.sources import investigations
 from pytest_investigate.sources.base import ClaimFile
 from pytest_investigate.sources.documents import document_of
-from pytest_investigate.sources.investigations import notebook as investigations
-from pytest_investigate.sources.investigations.json_text import parse_json
 from pytest_investigate.sources.tables import evidence, front_matter
 from pytest_investigate.sources.tables.audits import Originals
 from pytest_investigate.tree.paths import join
@@ -53,10 +52,13 @@ def is_claim_file(path: Path, tree: Tree | None = None, *, named: bool = False) 
     """True also for a damaged one, which must fail and not vanish from the run. ``named`` says that the user did."""
     staged = _staged(path, tree)
     if path.name in investigations.NAMES:
+        from pytest_investigate.sources.investigations.json_text import parse_json
+        from pytest_investigate.sources.investigations.notebook import has_our_shape
+
         if named:
             return True
         try:
-            shaped = investigations.has_our_shape(parse_json(staged.get(path.name) or read_text(path), path.name))
+            shaped = has_our_shape(parse_json(staged.get(path.name) or read_text(path), path.name))
         except FormatError:
             return True
         return shaped or (path.name == investigations.ALL and path.with_name(investigations.LOCK).exists())
@@ -96,7 +98,6 @@ def _staged(path: Path, tree: Tree | None) -> dict[str, str]:
 
 
 def read_claim_file(path: Path, tree: Tree | None = None) -> ClaimFile:
-    # A run that checks only references need not import these.
     from pytest_investigate.sources.investigations.source import read_investigations
     from pytest_investigate.sources.tables.source import load_evidence, read_evidence
 

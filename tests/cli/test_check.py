@@ -106,7 +106,8 @@ def test_references_alone_import_nothing_that_judges_claims(site):
     script = "import sys; from pytest_investigate import cli; cli.main(['check']); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120).stdout.split()
     assert "pytest_investigate.references" in modules
-    assert {f"pytest_investigate.{name}" for name in ("engine.judge", "footprint", "probes")}.isdisjoint(modules)
+    ours = ("engine.judge", "footprint", "probes", "models.runner", "sources.investigations.notebook")
+    assert {"genai_prices", *(f"pytest_investigate.{name}" for name in ours)}.isdisjoint(modules)
 
 
 def test_a_node_id_from_a_report_works_in_a_subfolder(site, monkeypatch):

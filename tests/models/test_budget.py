@@ -2,8 +2,7 @@ import pytest
 
 from pytest_investigate.core.errors import Fault
 from pytest_investigate.core.settings import Settings
-from pytest_investigate.models.adapter import Tokens
-from pytest_investigate.models.budget import Budget, BudgetSpent, estimate_cost, price
+from pytest_investigate.models.budget import Budget, BudgetSpent, Tokens, estimate_cost, price
 from pytest_investigate.models.seats import Seats
 from support.model_server import call
 from support.tasks import models_of, perform

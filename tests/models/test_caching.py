@@ -6,8 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from pytest_investigate.models.adapter import Tokens
-from pytest_investigate.models.budget import price
+from pytest_investigate.models.budget import Tokens, price
 from support.model_server import ModelServer, call, error
 from support.tasks import models_of, perform, task
 

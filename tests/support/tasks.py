@@ -7,8 +7,9 @@ from pydantic import BaseModel
 from pytest_investigate.core.errors import Refused
 from pytest_investigate.core.settings import Settings
 from pytest_investigate.models.budget import Budget
-from pytest_investigate.models.loop import Improvable, Models, Task, Tool
+from pytest_investigate.models.loop import Models
 from pytest_investigate.models.seats import Seats
+from pytest_investigate.models.task import Improvable, Task, Tool
 
 
 class Look(BaseModel):

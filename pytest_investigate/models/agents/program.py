@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
-from pytest_investigate.models.adapter import Tokens, count, messages_tokens
+from pytest_investigate.models.adapter import count, messages_tokens
 from pytest_investigate.models.agents.mcp import NAME, ToolServer
+from pytest_investigate.models.budget import Tokens
 from pytest_investigate.models.seats import Seat
 
 # Not --bare, which also turns off signing in. The user's own settings may say how they sign in.

@@ -12,8 +12,8 @@ from pytest_investigate.core.errors import Fault
 from pytest_investigate.core.footprint import Logged
 from pytest_investigate.core.settings import ProbeSettings, load_settings
 from pytest_investigate.core.text import cut, digest, shorten
+from pytest_investigate.sources.investigations import LOG
 from pytest_investigate.sources.investigations.model import ClaimContext, Experiment
-from pytest_investigate.sources.investigations.notebook import LOG
 from pytest_investigate.syntax.source import Source
 from pytest_investigate.tree.display import Display, block
 from pytest_investigate.tree.imports import imported_files

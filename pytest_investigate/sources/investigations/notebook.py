@@ -12,15 +12,10 @@ from pydantic import BaseModel
 from pytest_investigate.core.errors import FormatError, Problem
 from pytest_investigate.core.files import BOM, MEGABYTE, dotted, newline_of, read_text
 from pytest_investigate.core.text import split_lines
-from pytest_investigate.sources.investigations import checks
+from pytest_investigate.sources.investigations import ALL, CURRENT, LOG, NAMES, checks
 from pytest_investigate.sources.investigations.json_text import JsonText, Location, parse_json
 from pytest_investigate.sources.investigations.model import Experiment, Investigation, Investigations
 
-ALL, CURRENT = NAMES = ("investigations.json", "current_investigation.json")
-LOG = "experiments.jsonl"
-LOCK = "investigations.lock.json"
-#: A file of one of those names that has any of these keys holds verdicts, or will.
-TELLING_KEYS = ("claims", "query_bundle", "active_investigation_id")
 _OUR_KEYS = {"claims", "query_bundle", "phenomenon", "adjudication_goal", "hypotheses", "investigation_id"}
 
 #: New values by investigation id, then by the way down from it, with ids in place of indexes.

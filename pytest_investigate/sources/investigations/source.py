@@ -17,16 +17,10 @@ from pytest_investigate.core.footprint import Absent, Dependency, Logged
 from pytest_investigate.core.record import Record
 from pytest_investigate.core.text import shorten
 from pytest_investigate.sources.base import ClaimFile, Publication
+from pytest_investigate.sources.investigations import LOCK, LOG, NAMES
 from pytest_investigate.sources.investigations.experiments import ExperimentFiles, investigation, logged
 from pytest_investigate.sources.investigations.model import STATUS_OF, VERDICT_OF, ClaimContext, Query
-from pytest_investigate.sources.investigations.notebook import (
-    LOCK,
-    LOG,
-    NAMES,
-    InvestigationCopy,
-    Notebook,
-    read_notebook,
-)
+from pytest_investigate.sources.investigations.notebook import InvestigationCopy, Notebook, read_notebook
 from pytest_investigate.tree.display import Display
 from pytest_investigate.tree.places import Excerpt
 from pytest_investigate.tree.tree import Tree
