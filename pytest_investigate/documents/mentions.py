@@ -125,10 +125,14 @@ def _defined_link(document: Document, block: Block, uses: Counter[str]) -> Itera
     text = document.source(block)
     name = text[text.find("[") + 1 : text.find("]:")]
     is_used = not block.info.endswith("_") if document.is_rst else uses[reference_key(name)] > 1
-    written = re.match(rf"(?s).*({re.escape(block.info)})", text) if document.is_rst else _DESTINATION.search(text)
-    if is_used and block.info and written:
-        before = text[: written.start(group := written.lastindex or 0)]
-        yield Link(block.start + before.count("\n"), len(before.rpartition("\n")[2]), written[group])
+    if document.is_rst:
+        start = text.rfind(block.info)
+        end = start + len(block.info)
+    else:
+        start, end = next(iter(_spans(_DESTINATION, text)), (-1, -1))
+    if is_used and block.info and start >= 0:
+        before = text[:start]
+        yield Link(block.start + before.count("\n"), len(before.rpartition("\n")[2]), text[start:end])
 
 
 def _read_inline(block: Block, text: str, inline: _Inline, found: Mentions) -> None:

@@ -175,14 +175,14 @@ class NameResolver:
     def _looked_up(self, source: Source, unit: Unit) -> Iterator[Target]:
         """``getattr(self, name)`` may mean any member, and ``"shop.fees.Guard"`` means what an import would."""
         assert source.outline
-        tokens = "".join(scan(source.outline, unit).text)
+        text, tokens = unit.nodes[-1].text(), "".join(scan(source.outline, unit).text)
         if source.outline.family == "python":
             yield from [(source, source.outline.top)] if "\0globals\0(argument_list" in tokens else ()
             for module, name in _DOTTED_PATH.findall(tokens):
                 for home in find_module(self._tree, source, module):
                     yield from ImportResolver(self._tree).follow_export(home, name).definitions
                 yield from _whole(find_module(self._tree, source, f"{module}.{name}"))
-        may_look_up = _GETATTR.search(unit.nodes[-1].text())
+        may_look_up = "attr(" in text or "this[" in text
         for owner, name, this in _GETATTR.findall(source.outline.code_of(unit)) if may_look_up else ():
             if name:
                 yield from self.resolve(source, unit, (*owner.split("."), name))

@@ -404,9 +404,10 @@ def _is_renamed_in_place(old: str, new: str, patches: Sequence[Patch], history: 
     """Whether each whole declaration of a flag stayed the same but for its name, and is still there."""
     before, after = [], []
     for patch in patches:
-        if _definitions("flag", new, history.text(patch.old_blob)):
+        old_text = history.text(patch.old_blob)
+        if _definitions("flag", new, old_text):
             return False
-        before += _definitions("flag", old, history.text(patch.old_blob))
+        before += _definitions("flag", old, old_text)
         after += _definitions("flag", new, history.text_after(patch))
     is_same = len(before) == len(after) and {*map(_renamed_word, itertools.repeat(old[2:]), before, after)} == {new[2:]}
     return is_same and any(_definitions("flag", new, history.tree.text(patch.path)) for patch in patches)
