@@ -20,9 +20,9 @@ from first_request import tokens
 from references import clone
 from tabulate import tabulate
 
-from pytest_investigate.cli.common import session_of
-from pytest_investigate.core.options import Options
+from pytest_investigate.commands.common import session_of
 from pytest_investigate.core.paths import is_document
+from pytest_investigate.core.settings import Options
 from pytest_investigate.engine.discovery import select
 from pytest_investigate.engine.finish import check
 from support.model_server import ModelServer, call

@@ -1,1 +1,1 @@
-"""What the subcommands do: ask, import, cycle, fix, accept and calibrate."""
+"""What each subcommand does. Its module has a ``run`` that takes the parsed arguments and returns the exit code."""

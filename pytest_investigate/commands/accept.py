@@ -1,13 +1,17 @@
 """``investigate accept``: keeping stale verdicts on a person's word, all of them or none."""
 
+import argparse
 import getpass
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 
+from pytest_investigate.commands.common import say, session_of
 from pytest_investigate.core.claim import Claim, Verdict
 from pytest_investigate.core.errors import Fault, InvestigateError, Refused, UsageError
 from pytest_investigate.core.record import Acceptance
 from pytest_investigate.core.result import Result
+from pytest_investigate.core.settings import Options, choose_run_id, find_root
 from pytest_investigate.core.text import shorten
 from pytest_investigate.engine.discovery import is_within, select
 from pytest_investigate.engine.files import OpenFile
@@ -15,6 +19,30 @@ from pytest_investigate.engine.finish import publish_all
 from pytest_investigate.engine.items import Item
 from pytest_investigate.engine.judge import Judge, now
 from pytest_investigate.engine.session import Session
+from pytest_investigate.report.terminal import one_line
+
+
+def run(given: argparse.Namespace) -> int:
+    options = Options(choose_run_id(None), offline=True, update=True)
+    with session_of(options, find_root(Path.cwd(), Path.cwd())) as session:
+        results = accept(session, given.targets, given.why)
+    for result in results:
+        say(f"{one_line(result.id)}: {_what_became_of(result)}")
+    written = session.report.written
+    say(
+        f"Wrote: {', '.join(map(one_line, written))}. Commit that."
+        if written
+        else "Nothing is stale, so nothing changed."
+    )
+    return 0
+
+
+def _what_became_of(result: Result) -> str:
+    if result.record is None:
+        return "NOT CHECKED. No verifier has judged these words, so there was no verdict to keep."
+    return (
+        f"{result.verdict}, kept on your word." if result.kept_by == "person" else f"{result.verdict}, and not stale."
+    )
 
 
 def accept(session: Session, targets: Sequence[str], why: str) -> list[Result]:

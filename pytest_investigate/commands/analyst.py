@@ -13,9 +13,9 @@ from pytest_investigate.core.errors import Fault, ProbesUnavailable, Refused
 from pytest_investigate.core.files import prompt, replace_files
 from pytest_investigate.core.probe import Output
 from pytest_investigate.core.text import cut, shorten
+from pytest_investigate.engine.root import Root
 from pytest_investigate.engine.tools import Toolbox, listing
 from pytest_investigate.footprint.recorder import Recorder
-from pytest_investigate.models.loop import Models
 from pytest_investigate.models.seats import Seat
 from pytest_investigate.models.task import Task, Tool
 from pytest_investigate.sources.investigations.experiments import ExperimentFiles, experiment
@@ -69,18 +69,11 @@ def experiment_name(investigation: Investigation, query: Query, taken: Collectio
 
 
 def run_query(
-    notebook: Notebook,
-    investigation: Investigation,
-    query: Query,
-    name: str,
-    *,
-    path: str,
-    models: Models,
-    seat: Seat,
-    recorder: Recorder,
+    root: Root, seat: Seat, path: str, notebook: Notebook, investigation: Investigation, query: Query, name: str
 ) -> dict[str, Any]:
     """The experiment's record, once its script and output are saved. A Fault leaves the query undone."""
     script, output = (Path("experiments", name, file) for file in ("analysis.py", "output.txt"))
+    recorder = Recorder(root.tree, root.prober)
     runs: list[_Run] = []
 
     def run(analysis: Analysis) -> _Run:
@@ -102,15 +95,10 @@ def run_query(
         runs.clear()
         display = Display()
         opening = _opening(recorder.tree, path, notebook, investigation, query, display)
-        return Task(
-            prompt(__package__, "prompts/analyst"),
-            opening,
-            Toolbox(recorder, display).tools,
-            Tool("submit_analysis", Analysis, run),
-            _TURNS,
-        )
+        system, tools = prompt(__package__, "prompts/analyst"), Toolbox(recorder, display).tools
+        return Task(system, opening, tools, Tool("submit_analysis", Analysis, run), _TURNS)
 
-    last, by = models.perform(seat, make_task)
+    last, by = root.models.perform(seat, make_task)
     replace_files({notebook.folder / script: last.script, notebook.folder / output: last.output})
     return {
         "experiment_id": name,

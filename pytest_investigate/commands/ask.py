@@ -1,24 +1,19 @@
 """``investigate ask``: from a question to a verified evidence file."""
 
+import argparse
 import os
 import re
-from collections.abc import Callable, Collection
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
+from pytest_investigate.commands.common import absolute, say, session_of, summarize
 from pytest_investigate.commands.finalize import finalize
-from pytest_investigate.commands.intake import (
-    Brief,
-    Question,
-    check_output,
-    intake,
-)
+from pytest_investigate.commands.intake import Brief, Question, check_output, intake
 from pytest_investigate.commands.investigator import CheckedClaim, Conclusion, investigate
-from pytest_investigate.commands.roles import Say, choose_seats, progress
+from pytest_investigate.commands.roles import progress, writing_options
 from pytest_investigate.core.claim import Verdict
-from pytest_investigate.core.errors import FormatError, InvestigateError
+from pytest_investigate.core.errors import FormatError, InvestigateError, UsageError
 from pytest_investigate.core.files import mutex, newline_of, replace_files
 from pytest_investigate.core.finding import Attribution
 from pytest_investigate.core.probe import FIXTURE_SUFFIX, Output, Probe, says_something
@@ -27,9 +22,10 @@ from pytest_investigate.core.text import plural, redact, split_lines, squeeze
 from pytest_investigate.documents.inline import code, escape, escape_prose, readable
 from pytest_investigate.documents.tables import format_table
 from pytest_investigate.engine.finish import conclude, deliver, publish_all
+from pytest_investigate.engine.root import Root
 from pytest_investigate.engine.session import Session
-from pytest_investigate.footprint.recorder import Recorder
 from pytest_investigate.sources.tables import evidence, front_matter
+from pytest_investigate.sources.tables.front_matter import FrontMatter
 from pytest_investigate.sources.tables.source import load_evidence
 from pytest_investigate.sources.tables.writer import with_blank_line
 
@@ -37,9 +33,75 @@ from pytest_investigate.sources.tables.writer import with_blank_line
 _CELL_OUTPUT = 300
 
 
-def draft_files(
-    brief: Brief, answer: Conclusion, by: Attribution, *, root: Path, run_id: str, secrets: Collection[str]
-) -> dict[Path, str]:
+def run(given: argparse.Namespace) -> int:
+    out = absolute(given.out)
+    fixtures = absolute(given.fixtures) if given.fixtures is not None else None
+    question = Question(given.question, out, [absolute(each) for each in given.context], given.access, fixtures)
+    with session_of(writing_options(given, keep_cache=False)) as session:
+        root, here = session.root_of(out.parent), session.root_of(Path.cwd())
+        if not (root.is_relative_to(here) or here.is_relative_to(root)):
+            raise UsageError(f"--out: {out} is outside {here}, so its citations could not point there")
+        return summarize(ask(session, question))
+
+
+def ask(session: Session, question: Question) -> RunReport:
+    """Every step leaves valid files behind."""
+    root, run_id, name = session.root(question.out.parent), session.options.run_id, session.name_of(question.out)
+    brief = intake(root, question)
+    say(f"[1/5] Intake: run {run_id}; investigator {brief.investigator}, verifier {brief.verifier}")
+
+    say("[2/5] Investigate")
+    answer, by = investigate(root, brief)
+    brief, fixtures = _write_draft(root, brief, answer, by)
+    say(f"      {plural(len(answer.drafts), 'claim')} by {by}, written to {name}")
+
+    root.look_again()
+    session.open(brief.out).seat = brief.verifier
+    drafts = {f"claim-{number}": draft for number, draft in enumerate(answer.drafts, brief.first_number)}
+    new = [item for item in session.items(brief.out) if item.name in drafts]
+    chosen = [item for item in new if drafts[item.name].load_bearing]
+    say(f"[3/5] Verify: {plural(len(chosen), 'load-bearing claim')}")
+    try:
+        for done in session.run(chosen):
+            say(f"      claim {progress(done.results[0])}")
+    finally:  # After Ctrl-C too: what was paid for is kept.
+        say("[4/5] Publish")
+        publish_all(session)
+
+    say("[5/5] Finalize")
+    finalize(brief.out, since=brief.first_number)
+    for item in new:
+        if item not in chosen:
+            session.add(item.not_run("It is not load-bearing.", None))
+    conclude(session)
+    report = deliver(session, publishes=False)
+    report.written = list(dict.fromkeys([name, *report.written]))
+    if fixtures:
+        report.written.append(plural(fixtures, "fixture"))
+    if len(chosen) < len(new) or any(result.fault for result in report.results):
+        report.advice.append(f"to verify the rest, run: investigate check --update {name}")
+    say(f"\n{answer.text}\n")
+    return report
+
+
+def _write_draft(root: Root, brief: Brief, answer: Conclusion, by: Attribution) -> tuple[Brief, int]:
+    """Returns the brief with the numbers that the rows got, and how many fixtures were written."""
+    with mutex(evidence.lock_path_of(brief.out)):
+        # The file may have been edited while the model worked, so the rows join what it says now.
+        existing, first_number = check_output(brief.out)
+        brief = replace(brief, existing=existing, first_number=first_number)
+        texts = _draft_files(root, brief, answer, by)
+        if problems := load_evidence(brief.out, texts[brief.out]).problems:
+            raise InvestigateError(
+                f"the answer would not make a valid file, so nothing was written:\n{FormatError(*problems)}"
+            )
+        if brief.fixtures:
+            brief.fixtures.mkdir(parents=True, exist_ok=True)
+        replace_files(texts)
+    return brief, len(texts) - 1
+
+
+def _draft_files(root: Root, brief: Brief, answer: Conclusion, by: Attribution) -> dict[Path, str]:
     """The fixtures, and last the evidence file that cites them."""
     texts: dict[Path, str] = {}
     rows = [
@@ -65,9 +127,9 @@ def draft_files(
     at = document.sections[0].start if document.sections else len(document.lines)
     head, tail = "".join(document.lines[:at]), "".join(document.lines[at:])
     head = with_blank_line(head, newline)
-    added = redact(newline.join(body), secrets)
+    added = redact(newline.join(body), root.seats.secrets)
     lines = split_lines(head + added + newline * (2 if tail else 1) + tail)
-    matter = _front_matter(brief, by, front_matter.read(lines, brief.out.name), root, run_id, secrets)
+    matter = _front_matter(root, brief, by, front_matter.read(lines, brief.out.name) or FrontMatter())
     texts[brief.out] = "".join(front_matter.write(lines, matter, newline))
     return texts
 
@@ -104,88 +166,18 @@ def _inline(probe: Probe, output: Output) -> str:
     return code(text) if says_something(text) else f"no output, exit code {output.exit_code}"
 
 
-def _front_matter(
-    brief: Brief,
-    by: Attribution,
-    old: front_matter.FrontMatter | None,
-    root: Path,
-    run_id: str,
-    secrets: Collection[str],
-) -> front_matter.FrontMatter:
-    old = old or front_matter.FrontMatter()
+def _front_matter(root: Root, brief: Brief, by: Attribution, old: FrontMatter) -> FrontMatter:
+    secrets = root.seats.secrets
     context = [old.context] if isinstance(old.context, str) else old.context or []
     earlier = [*old.earlier_investigators, old.investigator]
-    fixtures = brief.fixtures and brief.fixtures.resolve().relative_to(root).as_posix()
-    return front_matter.FrontMatter(
+    fixtures = brief.fixtures and brief.fixtures.resolve().relative_to(root.tree.root).as_posix()
+    return FrontMatter(
         question=old.question or redact(brief.question, secrets),
         context=list(dict.fromkeys([*context, *brief.context])) or None,
         access="\n\n".join(dict.fromkeys(filter(None, [old.access, redact(brief.access, secrets)]))) or None,
         fixtures=fixtures or old.fixtures,
         investigator=by,
         earlier_investigators=[each for each in dict.fromkeys(earlier) if each and each != by],
-        run_id=run_id,
+        run_id=root.options.run_id,
         imported_from=old.imported_from,
     )
-
-
-def ask(session: Session, question: Question, say: Say) -> RunReport:
-    """Every step leaves valid files behind."""
-    root, run_id, name = session.root(question.out.parent), session.options.run_id, session.name_of(question.out)
-    brief = intake(root.tree, root.settings.probes, question, lambda: choose_seats(root.seats, root.settings, run_id))
-    say(f"[1/5] Intake: run {run_id}; investigator {brief.investigator}, verifier {brief.verifier}")
-
-    say("[2/5] Investigate")
-    answer, by = investigate(root.models, lambda: Recorder(root.tree, root.prober), brief, say)
-    draft = partial(draft_files, root=root.tree.root, run_id=run_id, secrets=root.seats.secrets)
-    brief, fixtures = _write_draft(draft, brief, answer, by)
-    say(f"      {plural(len(answer.drafts), 'claim')} by {by}, written to {name}")
-
-    root.look_again()
-    session.open(brief.out).seat = brief.verifier
-    drafts = {f"claim-{number}": draft for number, draft in enumerate(answer.drafts, brief.first_number)}
-    new = [item for item in session.items(brief.out) if item.name in drafts]
-    chosen = [item for item in new if drafts[item.name].load_bearing]
-    say(f"[3/5] Verify: {plural(len(chosen), 'load-bearing claim')}")
-    try:
-        for done in session.run(chosen):
-            say(f"      claim {progress(done.results[0])}")
-    finally:  # After Ctrl-C too: what was paid for is kept.
-        say("[4/5] Publish")
-        publish_all(session)
-
-    say("[5/5] Finalize")
-    finalize(brief.out, since=brief.first_number)
-    for item in new:
-        if item not in chosen:
-            session.add(item.not_run("It is not load-bearing.", None))
-    conclude(session)
-    report = deliver(session, publishes=False)
-    report.written = list(dict.fromkeys([name, *report.written]))
-    if fixtures:
-        report.written.append(plural(fixtures, "fixture"))
-    if len(chosen) < len(new) or any(result.fault for result in report.results):
-        report.advice.append(f"to verify the rest, run: investigate check --update {name}")
-    say(f"\n{answer.text}\n")
-    return report
-
-
-def _write_draft(
-    draft: Callable[[Brief, Conclusion, Attribution], dict[Path, str]],
-    brief: Brief,
-    answer: Conclusion,
-    by: Attribution,
-) -> tuple[Brief, int]:
-    """Returns the brief with the numbers that the rows got, and how many fixtures were written."""
-    with mutex(evidence.lock_path_of(brief.out)):
-        # The file may have been edited while the model worked, so the rows join what it says now.
-        existing, first_number = check_output(brief.out)
-        brief = replace(brief, existing=existing, first_number=first_number)
-        texts = draft(brief, answer, by)
-        if problems := load_evidence(brief.out, texts[brief.out]).problems:
-            raise InvestigateError(
-                f"the answer would not make a valid file, so nothing was written:\n{FormatError(*problems)}"
-            )
-        if brief.fixtures:
-            brief.fixtures.mkdir(parents=True, exist_ok=True)
-        replace_files(texts)
-    return brief, len(texts) - 1

@@ -1,6 +1,8 @@
 """Scoring a seat on claims whose truth is known."""
 
+import argparse
 import shutil
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
@@ -11,14 +13,18 @@ from typing import Any
 import pluggy
 import yaml
 
+from pytest_investigate.commands.common import say
 from pytest_investigate.core import hookspecs
 from pytest_investigate.core.claim import Verdict
 from pytest_investigate.core.errors import UsageError
-from pytest_investigate.core.options import Options
 from pytest_investigate.core.result import Result
-from pytest_investigate.core.settings import SETTINGS_FILE, Settings, load_settings
+from pytest_investigate.core.settings import SETTINGS_FILE, Options, Settings, choose_run_id, find_root, load_settings
+from pytest_investigate.core.text import plural, shorten
+from pytest_investigate.engine.discovery import select
+from pytest_investigate.engine.finish import check
 from pytest_investigate.engine.session import Session
 from pytest_investigate.models.seats import HOW_TO_GET_A_SEAT, Seat, Seats
+from pytest_investigate.report.wording import who_verified
 
 SAMPLE = Path(__file__).with_name("calibration")
 CLAIMS_FILE = "claims.md"
@@ -121,3 +127,40 @@ def _write_sample(folder: Path) -> None:
         rows.append(f"| {number} | {known.claim} | source-verified | `{known.citation}` | |")
     (folder / CLAIMS_FILE).write_text("\n".join(rows) + "\n", "utf-8")
     (folder / SETTINGS_FILE).touch()
+
+
+def run(given: argparse.Namespace) -> int:
+    flags = {key: value for key in ("verifier", "tier", "jobs") if (value := getattr(given, key)) is not None}
+    with sample_session(find_root(Path.cwd(), Path.cwd()), Options(choose_run_id(None), flags)) as session:
+        items = select(session, [CLAIMS_FILE])
+        say(session.heading())
+        report = check(session, items, lambda _: print(".", end="", flush=True))
+        print()
+    score = Score(report.results)
+    for line in (*_findings(score), "", *(f"Warning: {each}" for each in report.all_warnings()), *who_verified(report)):
+        say(line)
+    say(
+        f"Right: {len(score.right)} of {len(score.cases)}. False confirmations: {len(score.false_confirmations)}. "
+        f"Misses: {len(score.misses)}. Faults: {len(score.faults)}."
+    )
+    if score.is_fit:
+        say("This seat is fit to gate a build, as far as so few claims can show.")
+        return 0
+    bar = f"no false confirmation, no fault and at most {MISSES_ALLOWED} misses"
+    say(f"This seat is not fit to gate a build. That takes {bar}.")
+    return 1
+
+
+def _findings(score: Score) -> Iterator[str]:
+    for title, cases in (("FALSE CONFIRMATION", score.false_confirmations), ("MISS", score.misses)):
+        for case in cases:
+            yield f"\n{title}: {case.known.claim}"
+            yield from _comparison(case)
+    for note, count in Counter(each.result.note for each in score.faults).most_common():
+        yield f"\nFAULT on {plural(count, 'claim')}: {shorten(note, 400)}"
+
+
+def _comparison(case: ScoredClaim) -> Iterator[str]:
+    truth = "true" if case.known.holds else "false"
+    yield f"  It is {truth}, and hinges on {case.known.hinge}: {case.known.why}"
+    yield f"  The seat said {case.result.verdict}: {shorten(case.result.note, 300)}"

@@ -3,6 +3,8 @@
 The files are the only state. Each step is written as it happens, so a killed cycle resumes.
 """
 
+import argparse
+import os
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import partial
 from pathlib import Path
@@ -11,27 +13,51 @@ from typing import Any
 from filelock import Timeout
 
 from pytest_investigate.commands.analyst import experiment_name, run_query
-from pytest_investigate.commands.roles import Say, choose_seats, progress
+from pytest_investigate.commands.common import absolute, say, session_of, summarize
+from pytest_investigate.commands.roles import choose_seats, progress, writing_options
 from pytest_investigate.core.errors import Fault, FormatError, InvestigateError, UsageError
 from pytest_investigate.core.files import mutex, replace_files
 from pytest_investigate.core.finding import Attribution, same_vendor_warning
 from pytest_investigate.core.result import RunError, RunReport
+from pytest_investigate.core.settings import find_root
 from pytest_investigate.core.text import plural, shorten
 from pytest_investigate.engine.finish import conclude, deliver, publish_all
 from pytest_investigate.engine.pool import Pool
 from pytest_investigate.engine.session import Session
-from pytest_investigate.footprint.recorder import Recorder
 from pytest_investigate.models.seats import Seat
-from pytest_investigate.sources.investigations import CURRENT, LOCK, LOG
+from pytest_investigate.sources.investigations import ALL, CURRENT, LOCK, LOG, NAMES
 from pytest_investigate.sources.investigations.model import Investigation, Query
 from pytest_investigate.sources.investigations.notebook import Notebook, append_to_log, read_notebook
+from pytest_investigate.sources.recognition import is_claim_file
+from pytest_investigate.tree.storage import list_files
 
 _UNFINISHED = ("pending", "running")
 
 
+def run(given: argparse.Namespace) -> int:
+    path = absolute(given.file) if given.file else _find_investigations(Path.cwd())
+    if path.name not in NAMES or not path.is_file():
+        raise UsageError(f"--file: {given.file} is not an existing {' or '.join(NAMES)}")
+    with session_of(writing_options(given, keep_cache=True)) as session:
+        report = Cycle(session, path, given.id).run()
+    say("")
+    return summarize(report)
+
+
+def _find_investigations(here: Path) -> Path:
+    for folder in (here, find_root(here, here)):
+        paths = [folder / name for name in list_files(folder, os.environ) if Path(name).name in NAMES]
+        found = {path.parent: path for path in paths if is_claim_file(path)}  # Sorted, so investigations.json wins.
+        if folder in found or len(found) == 1:
+            return found.get(folder) or next(iter(found.values()))
+        if found:
+            raise UsageError(f"choose one with --file: {', '.join(os.path.relpath(path) for path in found.values())}")
+    raise UsageError(f"there is no {ALL} in this project; name one with --file")
+
+
 class Cycle:
-    def __init__(self, session: Session, path: Path, wanted: str | None, say: Say) -> None:
-        self._session, self._path, self._say = session, path, say
+    def __init__(self, session: Session, path: Path, wanted: str | None) -> None:
+        self._session, self._path = session, path
         self._root = session.root(path.parent)
         self._name = name = session.name_of(path)
         self._notebook = self._read()
@@ -51,12 +77,12 @@ class Cycle:
         return self._notebook.entries[self._id][0].investigation
 
     def run(self) -> RunReport:
-        investigator, verifier = choose_seats(self._root.seats, self._root.settings, self._session.options.run_id)
+        investigator, verifier = choose_seats(self._root)
         self._check_start()
         try:
             with mutex(self._path.parent, f"cycle {self._id}").acquire(blocking=False):
                 number = self._investigation.cycle_id + 1
-                self._say(f"Cycle {number} of {self._id}: investigator {investigator}, verifier {verifier}")
+                say(f"Cycle {number} of {self._id}: investigator {investigator}, verifier {verifier}")
                 self._run_queries(investigator)
                 self._judge(verifier)
                 if self._report.errors or any(result.fault for result in self._report.results):
@@ -105,12 +131,7 @@ class Cycle:
             self._notebook = self._read()
 
     def _move(
-        self,
-        query: Query,
-        status: str,
-        detail: str = "",
-        record: dict[str, Any] | None = None,
-        result: str = "",
+        self, query: Query, status: str, detail: str = "", record: dict[str, Any] | None = None, result: str = ""
     ) -> None:
         values: dict[tuple[str, ...], Any] = {("query_bundle", query.id, "status"): status}
         if result:
@@ -118,14 +139,14 @@ class Cycle:
         self._set(values, record)
         queries = self._investigation.query_bundle
         finished = sum(each.status not in _UNFINISHED for each in queries)
-        self._say(f"[{finished}/{len(queries)}] {query.id} {status}" + (f": {shorten(detail, 200)}" if detail else ""))
+        say(f"[{finished}/{len(queries)}] {query.id} {status}" + (f": {shorten(detail, 200)}" if detail else ""))
 
     def _run_queries(self, seat: Seat) -> None:
         self._adopt_finished()
         root = self._root
         pool, jobs = Pool(root.settings.jobs), root.settings.jobs
         path = self._path.relative_to(root.path).as_posix()
-        analyse = partial(run_query, path=path, models=root.models, seat=seat)
+        analyse = partial(run_query, root, seat, path)
         running: dict[Future[dict[str, Any]], Query] = {}
         started: set[str] = set()
         names = {path.name for path in self._path.parent.glob("experiments/*")} | set(self._notebook.log or ())
@@ -135,15 +156,7 @@ class Cycle:
                     started.add(query.id)
                     names.add(name := experiment_name(self._investigation, query, names))
                     self._move(query, "running", query.text)
-                    work = partial(
-                        analyse,
-                        self._notebook,
-                        self._investigation,
-                        query,
-                        name,
-                        recorder=Recorder(root.tree, root.prober),
-                    )
-                    running[pool.submit(work)] = query
+                    running[pool.submit(partial(analyse, self._notebook, self._investigation, query, name))] = query
                 if not running:
                     return
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
@@ -201,10 +214,10 @@ class Cycle:
         self._root.look_again()
         self._session.open(self._path).seat = seat
         items = [item for item in self._session.items(self._path) if item.name.startswith(f"{self._id}::")]
-        self._say(f"Judging {plural(len(items), 'claim')}")
+        say(f"Judging {plural(len(items), 'claim')}")
         for done in self._session.run(items):
             [result] = done.results
-            self._say(f"      {progress(result)}")
+            say(f"      {progress(result)}")
             if result.by and (warning := same_vendor_warning(self._investigators, result.by)):
                 self._report.warnings.append(warning)
         publish_all(self._session)

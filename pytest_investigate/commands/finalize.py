@@ -1,15 +1,26 @@
 """``investigate finalize``: validate an evidence file, count its verdicts and rewrite its summary."""
 
+import argparse
 from pathlib import Path
 
+from pytest_investigate.commands.common import absolute, say
 from pytest_investigate.core.claim import Tally, Verdict
-from pytest_investigate.core.errors import FormatError, Problem
+from pytest_investigate.core.errors import FormatError, Problem, UsageError
 from pytest_investigate.core.files import mutex, replace_files
 from pytest_investigate.engine.lock import read_lock
 from pytest_investigate.engine.publish import is_backed, standing_verdict
 from pytest_investigate.sources.tables import summary, writer
-from pytest_investigate.sources.tables.evidence import lock_path_of
+from pytest_investigate.sources.tables.evidence import SUFFIXES, lock_path_of
 from pytest_investigate.sources.tables.source import read_evidence
+
+
+def run(given: argparse.Namespace) -> int:
+    path = absolute(given.file)
+    if not path.is_file() or path.suffix.lower() not in SUFFIXES:
+        raise UsageError(f"{given.file} is not a Markdown file")
+    tally, changed = finalize(path)
+    say(f"{tally}\n{'Wrote' if changed else 'Unchanged'}: {given.file}")
+    return 0
 
 
 def finalize(path: Path, since: int = 1) -> tuple[Tally, bool]:

@@ -1,11 +1,13 @@
 """``investigate import``: somebody's own claim tables as an evidence file."""
 
+import argparse
 import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pytest_investigate.commands.common import absolute, say
 from pytest_investigate.commands.intake import check_markdown_path
 from pytest_investigate.core.claim import Level, Verdict
 from pytest_investigate.core.errors import FormatError, Problem, UsageError
@@ -33,6 +35,16 @@ Choices = Mapping[str, Sequence[str]]
 
 _FINDERS = {"claim": claim_columns, "citation": citation_columns, "verdict": verdict_columns}
 _NO_CITATION = "no citation given"
+
+
+def run(given: argparse.Namespace) -> int:
+    columns = {role: getattr(given, f"{role}_column") for role in _FINDERS}
+    level = Level(given.level) if given.level else None
+    imported = import_tables(absolute(given.document), absolute(given.out), columns, level)
+    for notice in imported.notices:
+        say(notice)
+    say(f"Wrote {plural(imported.claims, 'claim')} to {given.out}.\nNext: investigate check --update {given.out}")
+    return 0
 
 
 @dataclass

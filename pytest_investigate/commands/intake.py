@@ -2,18 +2,17 @@
 
 import os
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
+from pytest_investigate.commands.roles import choose_seats
 from pytest_investigate.core.errors import FormatError, Problem, UsageError
 from pytest_investigate.core.files import BOM, read_text
 from pytest_investigate.core.paths import is_secret
-from pytest_investigate.core.settings import ProbeSettings
 from pytest_investigate.core.text import split_lines
 from pytest_investigate.documents.tables import lay_out
 from pytest_investigate.engine.lock import read_lock
+from pytest_investigate.engine.root import Root
 from pytest_investigate.models.seats import Seat
 from pytest_investigate.sources.recognition import is_claim_file
 from pytest_investigate.sources.tables import evidence
@@ -51,10 +50,8 @@ class Brief:
     verifier: Seat
 
 
-def intake(
-    tree: Tree, probes: ProbeSettings, question: Question, choose_seats: Callable[[], tuple[Seat, Seat]]
-) -> Brief:
-    is_private = partial(_is_private, tree, probes)
+def intake(root: Root, question: Question) -> Brief:
+    tree = root.tree
     if not question.text.strip():
         raise UsageError("the question is blank")
     existing, first_number = check_output(question.out)
@@ -64,32 +61,23 @@ def intake(
         _check_fixtures(tree, question.fixtures, question.out)
     access = question.access or ""
     if os.path.isfile(access):
-        access = _read(Path(access), "--access", is_private)
+        access = _read(Path(access), "--access", root)
     elif re.fullmatch(r"[\w./~-]+\.(?:md|txt|rst)", access):
         raise UsageError(f"--access: {access} does not exist")
     elif os.path.isdir(access):
         raise UsageError(f"--access: {access} is a folder; give a file, or the guidance itself")
     context, size = {}, len(question.text) + len(access)
-    for path in (each for given in question.context for each in _context_files(given, is_private)):
+    for path in (each for given in question.context for each in _context_files(given, root)):
         name = path.relative_to(tree.root).as_posix() if path.is_relative_to(tree.root) else path.name
         while name in context:
             name += "'"
-        context[name] = text = _read(path, "--context", is_private)
+        context[name] = text = _read(path, "--context", root)
         if (size := size + len(text)) > BUNDLE_LIMIT:
             break
     if size > BUNDLE_LIMIT:
         raise UsageError(_TOO_MUCH)
-    seats = choose_seats()
-    return Brief(
-        question.text.strip(),
-        question.out,
-        existing,
-        first_number,
-        context,
-        access.strip(),
-        question.fixtures,
-        *seats,
-    )
+    text, seats = question.text.strip(), choose_seats(root)
+    return Brief(text, question.out, existing, first_number, context, access.strip(), question.fixtures, *seats)
 
 
 def check_writable(path: Path, option: str) -> None:
@@ -140,29 +128,29 @@ def _check_fixtures(tree: Tree, fixtures: Path, out: Path) -> None:
     check_writable(real / "claim-1", "--fixtures")
 
 
-def _is_private(tree: Tree, probes: ProbeSettings, path: Path) -> bool:
+def _is_private(root: Root, path: Path) -> bool:
     """Whether git ignores a file of this repository, or keeps it in its own folder."""
-    real = path.resolve()
-    if probes.allows(tree.root, real):
+    tree, real = root.tree, path.resolve()
+    if root.settings.probes.allows(tree.root, real):
         return False
     if real.is_relative_to(tree.root):
         return not tree.has(real.relative_to(tree.root).as_posix())
     return ".git" in real.parts or tree.git.ignores(str(real))
 
 
-def _context_files(path: Path, is_private: Callable[[Path], bool]) -> list[Path]:
+def _context_files(path: Path, root: Root) -> list[Path]:
     if path.is_dir():
         files = (each for each in path.iterdir() if each.is_file() and each.name != ".DS_Store")
-        return sorted(each for each in files if not is_secret(each.resolve().name) and not is_private(each))
+        return sorted(each for each in files if not is_secret(each.resolve().name) and not _is_private(root, each))
     if not path.is_file():
         raise UsageError(f"--context: {path} is not a file or a folder")
     return [path]
 
 
-def _read(path: Path, option: str, is_private: Callable[[Path], bool]) -> str:
+def _read(path: Path, option: str, root: Root) -> str:
     if is_secret(path.resolve().name):
         raise UsageError(f"{option}: {path} may hold secrets, and is never sent to a model")
-    if is_private(path):
+    if _is_private(root, path):
         raise UsageError(f"{option}: git ignores {path}. To send it, list it under `probes.read` in investigate.yaml")
     if path.stat().st_size > 4 * BUNDLE_LIMIT:  # No character takes more than four bytes.
         raise UsageError(_TOO_MUCH)

@@ -1,13 +1,14 @@
 """The second step of ``ask``: a model gathers evidence, and code checks every citation that it offers."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, Field
 
+from pytest_investigate.commands.common import say
 from pytest_investigate.commands.intake import Brief
-from pytest_investigate.commands.roles import Say, narrated
 from pytest_investigate.core.claim import Level
 from pytest_investigate.core.errors import Fault, Refused
 from pytest_investigate.core.files import prompt
@@ -16,11 +17,11 @@ from pytest_investigate.core.probe import Output, Probe, reproduces
 from pytest_investigate.core.text import shorten, squeeze
 from pytest_investigate.documents.citations import parse_citation, self_check
 from pytest_investigate.documents.inline import code_spans
+from pytest_investigate.engine.root import Root
 from pytest_investigate.engine.tools import Toolbox, listing
 from pytest_investigate.footprint.recorder import Recorder
-from pytest_investigate.models.loop import Models
 from pytest_investigate.models.task import Task, Tool
-from pytest_investigate.probes.causes import denial
+from pytest_investigate.probes.failures import denial
 from pytest_investigate.tree.display import Display, block
 from pytest_investigate.tree.places import resolve
 
@@ -64,27 +65,30 @@ class Conclusion:
     not_checked: list[str]
 
 
-def investigate(
-    models: Models, new_recorder: Callable[[], Recorder], brief: Brief, say: Say
-) -> tuple[Conclusion, Attribution]:
+def investigate(root: Root, brief: Brief) -> tuple[Conclusion, Attribution]:
     parts = [block("context", text, name) for name, text in brief.context.items()]
     if brief.access:
         parts.append(block("guidance", brief.access, "on how to reach the evidence"))
-    parts += [block("files", listing(new_recorder().tree.files)), block("question", brief.question)]
+    parts += [block("files", listing(root.tree.files)), block("question", brief.question)]
 
     def make_task() -> Task[Conclusion]:
-        recorder = new_recorder()
+        recorder = Recorder(root.tree, root.prober)
         toolbox = Toolbox(recorder, Display())
         submit = Tool("submit_claims", Offer, lambda offer: _accepted(recorder, offer, toolbox.ran))
-        return Task(
-            prompt(__package__, "prompts/investigator"),
-            "\n\n".join(parts),
-            narrated(toolbox.tools, say),
-            submit,
-            _TURNS,
-        )
+        system = prompt(__package__, "prompts/investigator")
+        return Task(system, "\n\n".join(parts), _narrated(toolbox.tools), submit, _TURNS)
 
-    return models.perform(brief.investigator, make_task)
+    return root.models.perform(brief.investigator, make_task)
+
+
+def _narrated(tools: Sequence[Tool[str]]) -> list[Tool[str]]:
+    """The same tools, each saying what it is asked to do."""
+
+    def run(tool: Tool[str], arguments: Any) -> str:
+        say(f"      {tool.name} {shorten(' '.join(str(value) for _, value in arguments if value), 90)}")
+        return tool.run(arguments)
+
+    return [replace(tool, run=partial(run, tool)) for tool in tools]
 
 
 def _accepted(recorder: Recorder, offer: Offer, ran: dict[str, Output]) -> Conclusion:

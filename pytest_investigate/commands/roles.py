@@ -1,34 +1,25 @@
 """What the commands share that have one model write and another verify."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from functools import partial
-from typing import Any
+import argparse
 
 from pytest_investigate.core.errors import UsageError
 from pytest_investigate.core.result import Result
-from pytest_investigate.core.settings import Settings
+from pytest_investigate.core.settings import Options, choose_run_id
 from pytest_investigate.core.text import shorten
-from pytest_investigate.models.seats import HOW_TO_GET_A_SEAT, Seat, Seats
-from pytest_investigate.models.task import Tool
+from pytest_investigate.engine.root import Root
+from pytest_investigate.models.seats import HOW_TO_GET_A_SEAT, Seat
 from pytest_investigate.report.wording import headline
 
-#: Shows the user one line of progress.
-Say = Callable[[str], None]
+
+def writing_options(given: argparse.Namespace, *, keep_cache: bool) -> Options:
+    """For a command that publishes what it finds."""
+    flags = {key: value for key in ("investigator", "verifier", "tier") if (value := getattr(given, key)) is not None}
+    return Options(choose_run_id(given.run_id), flags, default_tier="deep", update=True, keep_cache=keep_cache)
 
 
-def narrated(tools: Sequence[Tool[str]], say: Say) -> list[Tool[str]]:
-    """The same tools, each saying what it is asked to do."""
-
-    def run(tool: Tool[str], arguments: Any) -> str:
-        say(f"      {tool.name} {shorten(' '.join(str(value) for _, value in arguments if value), 90)}")
-        return tool.run(arguments)
-
-    return [replace(tool, run=partial(run, tool)) for tool in tools]
-
-
-def choose_seats(seats: Seats, settings: Settings, run_id: str) -> tuple[Seat, Seat]:
+def choose_seats(root: Root) -> tuple[Seat, Seat]:
     """An investigator and a verifier that can both be called, of two vendors if there are two."""
+    seats, settings, run_id = root.seats, root.settings, root.options.run_id
     named = seats.get(settings.verifier, "verifier").vendor if settings.verifier else ""
     investigator = seats.choose(settings.investigator, "investigator", run_id, named)
     verifier = investigator and seats.choose(settings.verifier, "verifier", run_id, investigator.vendor)

@@ -1,9 +1,17 @@
 """What a coding agent is told before it stops: the places in the documents that its work may have made false."""
 
+import argparse
+import json
+import sys
 from collections.abc import Iterator
+from contextlib import chdir, redirect_stdout
+from pathlib import Path
 from typing import NamedTuple
 
+from pytest_investigate.commands.common import session_of
+from pytest_investigate.core.errors import UsageError
 from pytest_investigate.core.result import Obstacle, Reason, RunReport
+from pytest_investigate.core.settings import FAIL_ON, Options, choose_run_id, find_root
 from pytest_investigate.core.text import printable, shorten, squeeze
 from pytest_investigate.engine.discovery import select
 from pytest_investigate.engine.finish import check
@@ -24,6 +32,31 @@ _OF_A_CLAIM = {
     Reason.CONTRADICTED: "no longer passes its check",
     Reason.REGRESSED: "no longer passes its check",
 }
+
+
+def run(given: argparse.Namespace) -> int:
+    try:
+        event = json.loads(sys.stdin.buffer.read())
+        if event.get("stop_hook_active"):
+            return 0
+        with chdir(event.get("cwd") or "."), redirect_stdout(sys.stderr):
+            try:
+                reason = _review(since=None)
+            except UsageError:  # There may be no main branch to compare with.
+                reason = _review(since="HEAD")
+        if reason:
+            print(json.dumps({"decision": "block", "reason": reason}))
+    except Exception as error:
+        print(printable(f"investigate: nothing was checked: {type(error).__name__}: {error}"), file=sys.stderr)
+    return 0
+
+
+def _review(since: str | None) -> str:
+    # Only what would fail is compared with the base, to tell whether this work caused it.
+    flags = {"fail_on": list(FAIL_ON)}
+    options = Options(choose_run_id(None), flags, offline=True, strict=True, references=True, review=True, since=since)
+    with session_of(options, find_root(Path.cwd(), Path.cwd())) as session:
+        return message(session)
 
 
 class _Notice(NamedTuple):

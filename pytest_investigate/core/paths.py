@@ -1,6 +1,7 @@
-"""Paths that are no part of a project's source, and the patterns of the settings."""
+"""POSIX paths within a tree, whose own folder is the empty path: their parts, their kinds, and patterns for them."""
 
 import os
+import posixpath
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -22,6 +23,26 @@ _TEST = re.compile(
     r"(?:^|/)(?:(?:tests|specs?|__tests__|__mocks__|e2e|testdata)/|(?:test_[^/]*|tests?|conftest)\.\w+$)"
     r"|(?:^|src/)test/|(?:[._](?:test|spec)|[a-z]Tests?)\.\w+$"
 )
+
+
+def join(*parts: str) -> str:
+    """The normalised path. A part that begins with a slash does not start afresh."""
+    path = posixpath.normpath("/".join(filter(None, parts)).lstrip("/"))
+    return "" if path == "." else path
+
+
+def ancestors(path: str) -> list[str]:
+    """The folders that hold a path, the nearest first."""
+    parts = path.split("/")
+    return ["/".join(parts[:count]) for count in reversed(range(len(parts)))]
+
+
+def is_within(path: str, folder: str) -> bool:
+    return f"{path}/".startswith(f"{folder}/") if folder else path.partition("/")[0] != ".."
+
+
+def relative(path: str, folder: str) -> str:
+    return posixpath.relpath(f"/{path}", f"/{folder}") if folder else path
 
 
 def relative_name(path: Path, folder: Path) -> str:

@@ -1,8 +1,10 @@
-"""Finding a root and reading its ``investigate.yaml``, with the flags laid over it."""
+"""What a run is told: a root's ``investigate.yaml``, and the command line, whichever front end read it."""
 
 import os
 import re
+import secrets
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
@@ -12,10 +14,20 @@ from pydantic_core import ErrorDetails
 
 from pytest_investigate.core.errors import FormatError, UsageError
 from pytest_investigate.core.files import BOM, MEGABYTE, choices, complaint, dotted, load_yaml, read_text
+from pytest_investigate.core.flags import COMMAND, Frontend
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 one_or_many = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 commas = BeforeValidator(lambda value: re.findall(r"[^,\s]+", value) if isinstance(value, str) else value)
+_EXCLUSIVE = [
+    ("check", "update"),
+    ("check", "relocate"),
+    ("offline", "refresh"),
+    ("strict", "fail-on"),
+    ("staged", "update"),
+    ("staged", "relocate"),
+]
+_SETTINGS = ("fail-on", "verifier", "tier", "jobs", "witnesses")
 
 
 class Closed(BaseModel):
@@ -175,3 +187,67 @@ def _line(text: str, location: Sequence[str | int]) -> int:
             if key.value == part:
                 node, line = value, key.start_mark.line
     return line + 1
+
+
+@dataclass(frozen=True)
+class Options:
+    run_id: str
+    #: Settings that override ``investigate.yaml``.
+    flags: Mapping[str, Any] = field(default_factory=dict)
+    frontend: Frontend = COMMAND
+    default_tier: Tier = "std"
+    offline: bool = False
+    refresh: bool = False
+    update: bool = False
+    #: Fail if an update would change a file.
+    locked: bool = False
+    relocate: bool = False
+    strict: bool = False
+    #: Check the references of every document, unless the settings say which.
+    references: bool = False
+    #: Fail only what the work since the merge base with this ref caused.
+    since: str | None = None
+    review: bool = False
+    staged: bool = False
+    #: Judge again what is refuted and has no correction.
+    corrections: bool = False
+    keep_cache: bool = True
+    reports: tuple[str, ...] = ()
+    #: This process's number, and how many processes share ``max_requests``.
+    share: tuple[int, int] = (0, 1)
+    #: A folder in which those processes keep one count, if they can all reach it.
+    ledger: str = ""
+    #: Copied at the start, since tests patch the environment while claims are being verified.
+    environ: Mapping[str, str] = field(default_factory=lambda: dict(os.environ), repr=False)
+
+
+def choose_run_id(given: str | None) -> str:
+    if given is not None and not re.fullmatch(r"[^\x00-\x1f\x7f]{1,100}", given.strip()):
+        raise UsageError("a run id is one line of 1 to 100 characters")
+    return given.strip() if given else secrets.token_hex(4)
+
+
+def options_of(given: Mapping[str, Any], frontend: Frontend) -> Options:
+    """``given`` has each name of ``core.flags``, with None for one that was not given."""
+    for first, second in _EXCLUSIVE:
+        if given[first] is not None and given[second] is not None:
+            raise UsageError(f"{frontend.flag(first)} and {frontend.flag(second)} exclude each other")
+    flags = {name.replace("-", "_"): given[name] for name in _SETTINGS if given[name] is not None}
+    if given["strict"]:
+        flags["fail_on"] = list(FAIL_ON)
+    return Options(
+        choose_run_id(given["run-id"]),
+        flags,
+        Frontend(is_pytest=frontend.is_pytest, since=given["since"]),
+        offline=bool(given["offline"]),
+        refresh=bool(given["refresh"]),
+        update=bool(given["update"] or given["relocate"]),
+        locked=bool(given["check"]),
+        relocate=bool(given["relocate"]),
+        strict=bool(given["strict"]),
+        references=bool(given["references"] or given["review"]) or not frontend.is_pytest,
+        review=bool(given["review"]),
+        staged=bool(given["staged"]),
+        since=given["since"],
+        reports=tuple(given["report"] or ()),
+    )

@@ -6,9 +6,8 @@ import shlex
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
-from pytest_investigate.core.options import Options
 from pytest_investigate.core.result import Obstacle, Reason, Result, RunReport
-from pytest_investigate.core.settings import SETTINGS_FILE
+from pytest_investigate.core.settings import SETTINGS_FILE, Options
 from pytest_investigate.core.text import plural
 from pytest_investigate.engine.items import Forecast, Item, References
 from pytest_investigate.engine.root import Root

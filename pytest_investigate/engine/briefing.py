@@ -1,15 +1,19 @@
-"""The source that a claim's verifier is shown first."""
+"""The source that a model is shown first: what a claim cites, what its words or a passage's name, and leads."""
 
+import math
+import posixpath
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
 
 from pytest_investigate.core.claim import Claim, Level
 from pytest_investigate.core.footprint import Lines
+from pytest_investigate.core.paths import is_document, is_test
+from pytest_investigate.core.text import identifiers
 from pytest_investigate.documents.citations import Place, probes_of
-from pytest_investigate.engine.leads import leads, with_rare_words
-from pytest_investigate.engine.named_code import named_definitions, named_files, outline_of
 from pytest_investigate.engine.tools import usages
 from pytest_investigate.footprint.definitions import NameResolver
 from pytest_investigate.footprint.recorder import Recorder
@@ -18,6 +22,8 @@ from pytest_investigate.syntax.source import Source
 from pytest_investigate.tree.display import Display, block
 from pytest_investigate.tree.imports import Definition
 from pytest_investigate.tree.places import Excerpt
+from pytest_investigate.tree.search import Searcher
+from pytest_investigate.tree.tree import Tree, defined_words
 
 # Budgets are in characters. Whatever is left out is announced, and can be read with a tool.
 _CITED_BUDGET = 16_000
@@ -32,6 +38,30 @@ _LEADS = (
 )
 
 Shown = defaultdict[Source, set[int]]
+#: In characters, for the code and for each manifest.
+_BUDGET, _MANIFEST_BUDGET = 10_000, 1_500
+#: A definition or a file of no more lines than this is shown whole.
+_SMALL = 45
+#: A name with more definitions, or a literal with more uses, says nothing about which is meant.
+_MOST_DEFINITIONS, _MOST_USES = 3, 5
+_MOST_NAMES = 40
+_MANIFESTS = ("pyproject.toml", "package.json", "go.mod", "Cargo.toml", "Makefile", "justfile", "setup.cfg", "pom.xml")
+_LITERAL = re.compile(
+    r"(?<![\w-])--([a-z][\w-]{2,})|\b([A-Z][A-Z\d]*(?:_[A-Z\d]+)+)\b|(?<=[`*])([a-z]+(?:[_-][a-z\d]+)+)[`*]"
+)
+
+_Lines = tuple[Source, list[int]]
+_WORD = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])|\d{3,}")
+_ENDING = re.compile(r"(?<=\w{4})(?:ing|ed|es|ly|e)$|(?<=\w{3})(?:ily|ies|y|s)$")
+_FILLER = frozenset(
+    re.findall(r"\w+", "the and for not that with when its are from any has only unless than does self")
+)
+#: A function of no more lines than this is shown whole.
+_SHORT = 12
+_LONGEST_LINE = 200
+_MOST_FILES, _MOST_LINES = 10, 200
+#: Claims on one file meet the same lines.
+_unit_at = lru_cache(maxsize=10_000)(Source.unit_at)
 
 
 @dataclass
@@ -168,3 +198,171 @@ def _definitions(definitions: Iterable[Definition], display: Display, shown: Sho
         yield (
             "Also named, and not shown whole: " + ", ".join(omitted[:_LISTED]) + (", ..." if omitted[_LISTED:] else "")
         )
+
+
+def named_code(tree: Tree, text: str, known: Iterable[Excerpt], display: Display) -> Iterator[str]:
+    """``known`` is code that earlier verdicts on these words rested on."""
+    shown: dict[Source, set[int]] = defaultdict(set)
+    budget = _BUDGET
+    files = (
+        (each, each.filled((1, _SMALL if len(each.lines) <= _SMALL else _SMALL // 3)))
+        for each in named_files(tree, text)
+    )
+    definitions = ((source, outline_of(source, unit)) for source, unit in named_definitions(tree, text))
+    candidates = (_of_excerpts(known), files, definitions, _literals(tree.once(Searcher), text))
+    for source, numbers in (each for group in candidates for each in group):
+        new = set(numbers) - shown[source]
+        if (cost := _size(source, new)) <= budget:
+            budget -= cost
+            shown[source] |= new
+    for source, numbers in _manifests(tree, text):
+        shown[source].update(numbers)
+    for source, lines in shown.items():
+        if lines:
+            yield block(
+                "source", display.lines(source, lines, 2 * _BUDGET), f"{source.path}, {len(source.lines)} lines"
+            )
+
+
+def _size(source: Source, numbers: Iterable[int]) -> int:
+    return sum(len(source.lines[number - 1]) + 5 for number in numbers)
+
+
+def _of_excerpts(excerpts: Iterable[Excerpt]) -> Iterator[_Lines]:
+    for each in excerpts:
+        yield each.source, each.source.filled(each.lines or (1, len(each.source.lines)))
+
+
+def named_files(tree: Tree, text: str) -> Iterator[Source]:
+    for word in dict.fromkeys(re.findall(r"[\w./-]*\w[./]\w+", text)):
+        namesakes = tree.by_name.get(posixpath.basename(word), [])
+        paths = [path for path in namesakes if f"/{path}".endswith(f"/{word.removeprefix('./')}")]
+        if len(paths) == 1 and not is_document(paths[0]) and (source := tree.source(paths[0])):
+            yield source
+
+
+def named_definitions(tree: Tree, text: str) -> Iterator[Definition]:
+    """The most mentioned first. A member counts only if the text names its class, or it is the only one."""
+    words = Counter(re.findall(r"\w+", text))
+    folded = {word.lower() for word in words}
+    for name in sorted(identifiers(text), key=lambda name: -words[name])[:_MOST_NAMES]:
+        paths = [path for suffix in tree.main_suffixes for path in tree.containing(name, suffix, defined_words)]
+        sources = [source for path in paths if not is_test(path) and (source := tree.source(path))]
+        found = [
+            (source, unit)
+            for source in (sources if len(sources) <= 4 * _MOST_DEFINITIONS else ())
+            if source.plain_outline
+            for unit in source.plain_outline.definitions.get(name, ())
+            if not unit.is_stub
+        ]
+        meant = [each for each in found if not each[1].owner or each[1].owner.lower() in folded]
+        if len(meant := meant or (found if len(found) == 1 else [])) <= _MOST_DEFINITIONS:
+            yield from meant
+
+
+def outline_of(source: Source, unit: Unit) -> list[int]:
+    """All of its code if that is short. Otherwise its beginning, and the first line of each member."""
+    code = source.code_lines(range(unit.lines[0], unit.lines[1] + 1))
+    header = [unit.parent.lines[0]] if unit.parent and unit.is_member else []
+    if len(code) <= _SMALL:
+        return [*header, *code]
+    members = [line for member in unit.members for line in _naming_line(source, member)][:_SMALL]
+    return [*header, *code[: _SMALL // 2], *members]
+
+
+def _naming_line(source: Source, member: Unit) -> list[int]:
+    """Of a public member, below any decorators."""
+    names = [name for name in member.binds if not name.startswith("_")]
+    numbers = range(member.lines[0], member.lines[1] + 1) if names else ()
+    return list(islice((number for number in numbers if names[0] in source.lines[number - 1]), 1))
+
+
+def _literals(searcher: Searcher, text: str) -> Iterator[_Lines]:
+    """Flags, variables and keys are mostly strings, and no definition's name."""
+    for literal in list(dict.fromkeys("".join(groups) for groups in _LITERAL.findall(text)))[:_MOST_NAMES]:
+        found = searcher.search(rf"""["'-]{re.escape(literal)}["'=]""", "", True).lines
+        uses = [(source, number) for source, numbers in found.items() if not is_test(source.path) for number in numbers]
+        for source, number in uses if len(uses) <= _MOST_USES else ():
+            yield source, source.filled((max(number - 1, 1), number + (_SMALL // 2 if len(uses) == 1 else 3)))
+
+
+def _manifests(tree: Tree, text: str) -> Iterator[_Lines]:
+    """A short one whole, and of a long one the lines that share most words with the text."""
+    words = set(re.findall(r"[a-z]\w{2,}", text.lower()))
+    for source in filter(None, map(tree.source, filter(tree.has, _MANIFESTS))):
+        numbers = source.filled((1, len(source.lines)))
+        if _size(source, numbers) > _MANIFEST_BUDGET:
+            shared = {n: len(words.intersection(re.findall(r"\w+", source.lines[n - 1].lower()))) for n in numbers}
+            ranked, numbers = sorted((n for n in numbers if shared[n]), key=lambda n: -shared[n]), []
+            for number in ranked:
+                more = [each for each in (*source.headings(number), number) if each not in numbers]
+                if _size(source, [*numbers, *more]) > _MANIFEST_BUDGET:
+                    break
+                numbers += more
+        yield source, numbers
+
+
+def leads(
+    files: Iterable[Source], claim: str, cited: str, near: Collection[Definition]
+) -> Iterator[tuple[Source, list[int]]]:
+    """Lines that share rare words with the claim or the ``cited`` code, the best first, each with a little context.
+
+    Those of the definitions that are ``near`` count double.
+    """
+    sources = [each for each in dict.fromkeys(files) if not (each.opaque or each.is_minified or is_document(each.path))]
+    weights = dict.fromkeys(_terms(cited), 0.4) | dict.fromkeys(_terms(claim), 1.0)
+    found = {
+        (source, n): terms & weights.keys()
+        for source in sources[:_MOST_FILES]
+        for n, terms in _terms_by_line(source).items()
+    }
+    counts = Counter(term for terms in found.values() for term in terms)
+    worth = {term: weights[term] * math.log(1 + len(found) / count) for term, count in counts.items()}
+    homes = {(source, n): _unit_at(source, n) for (source, n), terms in found.items() if terms}
+    in_unit: dict[Unit | None, set[str]] = defaultdict(set)
+    for line, unit in homes.items():
+        in_unit[unit] |= found[line]
+
+    def score(line: tuple[Source, int]) -> float:
+        unit = homes[line]
+        around = (
+            math.fsum(map(worth.__getitem__, in_unit[unit])) / (1 + (unit.lines[1] - unit.lines[0]) / 40) if unit else 0
+        )
+        return (1 + ((line[0], unit) in near)) * (math.fsum(map(worth.__getitem__, found[line])) + 0.4 * around)
+
+    for source, number in sorted(homes, key=score, reverse=True)[:_MOST_LINES]:
+        if not ((unit := homes[source, number]) and (unit.is_import or unit.is_stub)):
+            yield source, _in_context(source, number, unit)
+
+
+def with_rare_words(tree: Tree, text: str) -> Iterator[Source]:
+    """The source files that have the most of the words that few files have."""
+    votes: Counter[str] = Counter()
+    for word in dict.fromkeys(re.findall(r"\w{4,}", text)):
+        paths = [path for suffix in tree.main_suffixes for path in tree.containing(word, suffix) if not is_test(path)]
+        votes.update(paths if len(paths) <= _MOST_FILES else ())
+    return filter(None, (tree.source(path) for path, _ in votes.most_common(_MOST_FILES // 2)))
+
+
+def _terms(text: str) -> set[str]:
+    """Each compound, and each word in lower case and without its ending."""
+    words = {*_WORD.findall(text), *re.findall(r"[A-Za-z]\w*(?:_|[a-z][A-Z])\w+", text)}
+    return {_ENDING.sub("", word) for word in map(str.lower, words) if word not in _FILLER}
+
+
+@lru_cache(maxsize=64)
+def _terms_by_line(source: Source) -> dict[int, set[str]]:
+    numbers = source.code_lines(range(1, len(source.lines) + 1))
+    return {n: _terms(source.lines[n - 1]) for n in numbers if len(source.lines[n - 1]) <= _LONGEST_LINE}
+
+
+@lru_cache(maxsize=10_000)
+def _in_context(source: Source, number: int, unit: Unit | None) -> list[int]:
+    """A short function whole. Of a longer one its first line, the line itself, and the beginning of what it opens."""
+    if not unit or unit.members:
+        return [number]
+    lines = source.code_lines(range(unit.lines[0], unit.lines[1] + 1))
+    if len(lines) <= _SHORT:
+        return lines
+    opens = source.lines[number - 1].rstrip().endswith((":", "{", "(", "["))
+    return [lines[0], number, *[each for each in lines if each > number][: 2 if opens else 0]]

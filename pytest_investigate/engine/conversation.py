@@ -16,12 +16,13 @@ from pytest_investigate.core.passage import Passage, Reading, Statement, find_wo
 from pytest_investigate.core.record import Record
 from pytest_investigate.core.text import shorten, squeeze
 from pytest_investigate.documents.citations import Place
+from pytest_investigate.engine.briefing import named_code
 from pytest_investigate.engine.files import OpenFile
-from pytest_investigate.engine.named_code import named_code
-from pytest_investigate.engine.request import Answer, Request
 from pytest_investigate.engine.tools import Toolbox
 from pytest_investigate.engine.verifiers import (
     TURNS,
+    Answer,
+    Request,
     Submission,
     Witnessed,
     answer_of,

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 from pytest_investigate.core.claim import Claim, Verdict
 from pytest_investigate.core.record import Recall, Record, State, is_reworded
-from pytest_investigate.core.reference import BrokenReference
-from pytest_investigate.core.result import Obstacle, Origin, Outcome, Reason, ReferenceResult, Result
+from pytest_investigate.core.result import BrokenReference, Obstacle, Origin, Outcome, Reason, ReferenceResult, Result
 from pytest_investigate.core.settings import FailOn, Settings
 
 #: Each reason's names in ``fail_on``, and its outcome when none is listed. With no outcome, the next reason decides.

@@ -28,9 +28,10 @@ from pytest_investigate.engine.files import OpenFile
 from pytest_investigate.engine.gate import Gate, Judgement, is_overruled, stands_refuted, unchecked, why_not_acceptable
 from pytest_investigate.engine.pool import Pool
 from pytest_investigate.engine.recall import is_untouched, recall, why_undatable
-from pytest_investigate.engine.request import Answer, Request
 from pytest_investigate.engine.since import is_inherited
 from pytest_investigate.engine.verifiers import (
+    Answer,
+    Request,
     ask_hook,
     ask_model,
     check_probes,

@@ -25,10 +25,9 @@ from pytest_investigate.engine.files import OpenFile
 from pytest_investigate.engine.items import Forecast, Item, outcome_of
 from pytest_investigate.engine.judge import Case, Judge
 from pytest_investigate.engine.pool import Pool
-from pytest_investigate.engine.request import Request
 from pytest_investigate.engine.root import Root
 from pytest_investigate.engine.sections import batches
-from pytest_investigate.engine.verifiers import ask_model, quoted
+from pytest_investigate.engine.verifiers import Request, ask_model, quoted
 from pytest_investigate.models.task import Tool
 from pytest_investigate.sources.documents import DocumentFile, statement_claim, unread_claim
 from pytest_investigate.suspects.diff import Diff, Hunk, diff_since

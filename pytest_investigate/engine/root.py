@@ -11,11 +11,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pytest_investigate.core.errors import Fault, FormatError, UsageError
-from pytest_investigate.core.options import Options
 from pytest_investigate.core.passage import Reading
 from pytest_investigate.core.paths import is_document, relative_name
 from pytest_investigate.core.record import Record
-from pytest_investigate.core.settings import SETTINGS_FILE, Settings, load_settings
+from pytest_investigate.core.settings import SETTINGS_FILE, Options, Settings, load_settings
 from pytest_investigate.core.text import cut, decode, digest, redact
 from pytest_investigate.engine.cache import Cache
 from pytest_investigate.engine.lock import Lock, parse_lock

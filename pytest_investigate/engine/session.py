@@ -14,10 +14,9 @@ from typing import TYPE_CHECKING
 import pluggy
 
 from pytest_investigate.core.finding import Usage
-from pytest_investigate.core.options import Options
 from pytest_investigate.core.paths import relative_name
 from pytest_investigate.core.result import ItemResult, RunError, RunReport
-from pytest_investigate.core.settings import find_root
+from pytest_investigate.core.settings import Options, find_root
 from pytest_investigate.engine.gate import beside
 from pytest_investigate.engine.items import ClaimItem, FormatItem, Item, References, ReferencesItem, groups
 from pytest_investigate.engine.pool import Pool

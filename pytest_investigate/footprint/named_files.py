@@ -7,10 +7,9 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 
-from pytest_investigate.core.paths import is_document
+from pytest_investigate.core.paths import ancestors, is_document, join
 from pytest_investigate.syntax.languages import language_of
 from pytest_investigate.syntax.source import Source
-from pytest_investigate.tree.paths import ancestors, join
 from pytest_investigate.tree.tree import Tree
 
 #: A string, or the part of one before or after what is filled in. It is found in text and in tokens alike.

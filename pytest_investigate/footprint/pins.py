@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
+from pytest_investigate.core.paths import ancestors, join
 from pytest_investigate.core.text import digest
 from pytest_investigate.syntax.hashing import scan
 from pytest_investigate.syntax.languages import JVM
@@ -15,7 +16,6 @@ from pytest_investigate.syntax.names import Import
 from pytest_investigate.syntax.outline import Outline, Unit
 from pytest_investigate.syntax.source import Source
 from pytest_investigate.tree.imports import as_module, find_module, is_standard
-from pytest_investigate.tree.paths import ancestors, join
 from pytest_investigate.tree.tree import Tree
 
 #: The name for a file whose pins cannot be told apart, and so count for all code in its language.

@@ -23,8 +23,7 @@ from pytest_investigate.core.text import digest
 from pytest_investigate.documents.citations import Place
 from pytest_investigate.footprint import older_formats, searches
 from pytest_investigate.footprint.definitions import Target, is_definition
-from pytest_investigate.footprint.earlier import EarlierText
-from pytest_investigate.footprint.locating import Location, Locator, name_of
+from pytest_investigate.footprint.locating import EarlierText, Location, Locator, name_of
 from pytest_investigate.footprint.pins import Pin
 from pytest_investigate.footprint.reach import FOLLOWING, Graph, Reached, TooFar, files_digest, files_of, wide_digest
 from pytest_investigate.syntax.hashing import hashes

@@ -11,7 +11,7 @@ import pytest
 from pytest_investigate.core.claim import Verdict
 from pytest_investigate.core.result import Obstacle, Result
 from pytest_investigate.engine.session import Session
-from pytest_investigate.plugin.nodes import ItemNode
+from pytest_investigate.plugin.collection import ItemNode
 
 _NAMES = ("verdict", "note", "model")
 _WORST_FIRST = (

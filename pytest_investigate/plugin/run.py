@@ -14,18 +14,17 @@ import pytest
 from pytest_investigate.core.errors import UsageError
 from pytest_investigate.core.flags import PYTEST
 from pytest_investigate.core.memory import fewer_collections, spare_last_collection
-from pytest_investigate.core.options import options_of
 from pytest_investigate.core.result import ItemResult, Obstacle, RunReport
+from pytest_investigate.core.settings import options_of
 from pytest_investigate.core.text import printable, shorten
 from pytest_investigate.engine.advice import forecast
 from pytest_investigate.engine.discovery import discover
 from pytest_investigate.engine.finish import conclude, deliver
 from pytest_investigate.engine.items import Item
 from pytest_investigate.engine.session import Session
-from pytest_investigate.plugin.collection import Collection, arguments
+from pytest_investigate.plugin.collection import Collection, ItemNode, arguments, node_name
 from pytest_investigate.plugin.distributed import Controller, Worker
 from pytest_investigate.plugin.junit import Properties
-from pytest_investigate.plugin.nodes import ItemNode, node_name
 from pytest_investigate.report import github, terminal
 from pytest_investigate.report.files import base_of
 

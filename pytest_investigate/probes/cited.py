@@ -7,8 +7,8 @@ from pytest_investigate.core.errors import Fault
 from pytest_investigate.core.footprint import Ran
 from pytest_investigate.core.probe import Output, Probe, reproduces
 from pytest_investigate.core.text import shorten
+from pytest_investigate.probes.failures import find_crash, find_lost_failure
 from pytest_investigate.probes.prober import Prober
-from pytest_investigate.probes.stages import find_crash, find_lost_failure
 
 #: What these print is the text of files, which may well be about errors.
 _SHOWS_FILES = re.compile(r"\s*(?:[ef]?grep|rg|git|cat|sed|awk|head|tail)\s")

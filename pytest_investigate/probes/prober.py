@@ -14,13 +14,24 @@ from pytest_investigate.core.paths import CACHE_FOLDER
 from pytest_investigate.core.probe import FIXTURE_SUFFIX, Output, without_colour
 from pytest_investigate.core.settings import ProbeSettings
 from pytest_investigate.core.text import redact, shorten, squeeze
-from pytest_investigate.probes.causes import SHELL_NAME, Cause, denial, find_cause, was_denied_a_cache
 from pytest_investigate.probes.copies import Copies
+from pytest_investigate.probes.failures import (
+    CANNOT_RUN,
+    SHELL_NAME,
+    Cause,
+    denial,
+    failed_stages,
+    find_cause,
+    find_crash,
+    is_harmless,
+    reads_status,
+    was_denied_a_cache,
+    watch,
+)
 from pytest_investigate.probes.interpreter import Interpreter, OwnCode, project_interpreter
 from pytest_investigate.probes.sandbox.job import Ended, Job
-from pytest_investigate.probes.sandbox.private import INCIDENTAL
+from pytest_investigate.probes.sandbox.policy import INCIDENTAL
 from pytest_investigate.probes.sandbox.runner import Sandbox
-from pytest_investigate.probes.stages import CANNOT_RUN, failed_stages, find_crash, is_harmless, reads_status, watch
 from pytest_investigate.tree.tree import Tree
 
 Value = TypeVar("Value")

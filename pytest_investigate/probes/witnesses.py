@@ -8,10 +8,9 @@ from pytest_investigate.core.errors import Fault, ProbesUnavailable, Refused
 from pytest_investigate.core.finding import Witness
 from pytest_investigate.core.text import shorten
 from pytest_investigate.probes import harness
-from pytest_investigate.probes.causes import SHELL_NAME, denial
 from pytest_investigate.probes.copies import edited
+from pytest_investigate.probes.failures import SHELL_NAME, denial, find_crash, watch
 from pytest_investigate.probes.prober import Prober
-from pytest_investigate.probes.stages import find_crash, watch
 
 #: In characters. A person has to read it in the lock.
 SCRIPT_LIMIT = 6000

@@ -9,7 +9,7 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from pytest_investigate.core.errors import FormatError
-from pytest_investigate.core.paths import is_document
+from pytest_investigate.core.paths import ancestors, is_document, join, relative
 from pytest_investigate.core.text import decode
 from pytest_investigate.documents.anchors import (
     Style,
@@ -28,7 +28,6 @@ from pytest_investigate.references.history import History
 from pytest_investigate.references.names import document
 from pytest_investigate.references.sites import Certainty, Site, has_tab_slugs, is_mdx
 from pytest_investigate.tree.git import Commit, Patch
-from pytest_investigate.tree.paths import ancestors, join, relative
 from pytest_investigate.tree.tree import Tree
 
 _INCLUDE = re.compile(

@@ -7,7 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 from pytest_investigate.core.errors import FormatError, Problem
-from pytest_investigate.core.reference import BrokenReference
+from pytest_investigate.core.paths import join
+from pytest_investigate.core.result import BrokenReference
 from pytest_investigate.documents.mentions import Mentions, mentions
 from pytest_investigate.documents.model import Document
 from pytest_investigate.references import definitions, imports, links, paths
@@ -15,7 +16,6 @@ from pytest_investigate.references.corrections import merged
 from pytest_investigate.references.history import HORIZON, History
 from pytest_investigate.references.names import Name, document, doubt_about, is_marked_as_past, names
 from pytest_investigate.references.sites import unreadable_settings
-from pytest_investigate.tree.paths import join
 from pytest_investigate.tree.tree import Tree
 
 #: Reading more documents than this takes long enough for git to get ahead meanwhile.

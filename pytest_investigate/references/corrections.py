@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
 
-from pytest_investigate.core.reference import BrokenReference
+from pytest_investigate.core.result import BrokenReference
 from pytest_investigate.documents.model import Document
 
 _UNDERLINE = re.compile(r"([!-/:-@^-`~=])\1{2,}\s*")

@@ -10,15 +10,14 @@ from functools import cache
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from pytest_investigate.core.paths import is_document
-from pytest_investigate.core.reference import BrokenReference, ReferenceKind
+from pytest_investigate.core.paths import ancestors, is_document, is_within, join
+from pytest_investigate.core.result import BrokenReference, ReferenceKind
 from pytest_investigate.core.text import squeeze
 from pytest_investigate.documents.anchors import key
 from pytest_investigate.references.history import FirstMention, History
 from pytest_investigate.references.names import Name, is_product
 from pytest_investigate.syntax.source import is_media
 from pytest_investigate.tree.git import Commit, Patch
-from pytest_investigate.tree.paths import ancestors, is_within, join
 from pytest_investigate.tree.tree import Tree
 
 SOURCE_SUFFIXES = tuple(

@@ -9,11 +9,10 @@ from contextlib import closing, suppress
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
-from pytest_investigate.core.paths import is_document
+from pytest_investigate.core.paths import ancestors, is_document
 from pytest_investigate.core.text import decode
 from pytest_investigate.references.names import Name, document
 from pytest_investigate.tree.git import UNCOMMITTED, Change, Commit, GitError, Patch, pathspecs
-from pytest_investigate.tree.paths import ancestors
 from pytest_investigate.tree.tree import Tree
 
 #: How many commits of the main line are searched.

@@ -6,7 +6,8 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from pytest_investigate.core.reference import BrokenReference
+from pytest_investigate.core.paths import ancestors, is_within, join
+from pytest_investigate.core.result import BrokenReference
 from pytest_investigate.documents.mentions import Snippet
 from pytest_investigate.references.definitions import successor
 from pytest_investigate.references.history import History
@@ -14,7 +15,6 @@ from pytest_investigate.references.names import Name, is_product
 from pytest_investigate.syntax.source import Source
 from pytest_investigate.tree.git import Patch
 from pytest_investigate.tree.imports import find_module
-from pytest_investigate.tree.paths import ancestors, is_within, join
 from pytest_investigate.tree.tree import Tree
 
 _FROM = re.compile(r"\s*+(?:>>> )?from +(\w+(?:\.\w+)*) +import +(.*)")

@@ -9,8 +9,8 @@ from urllib.parse import quote, unquote
 
 from markdown_it.common.utils import unescapeAll
 
-from pytest_investigate.core.paths import is_document
-from pytest_investigate.core.reference import BrokenReference
+from pytest_investigate.core.paths import ancestors, is_document, is_within, join, relative
+from pytest_investigate.core.result import BrokenReference
 from pytest_investigate.documents.anchors import Style, key
 from pytest_investigate.documents.mentions import Link
 from pytest_investigate.references import anchors
@@ -28,7 +28,6 @@ from pytest_investigate.references.sites import (
     may_serve,
     site_of,
 )
-from pytest_investigate.tree.paths import ancestors, is_within, join, relative
 from pytest_investigate.tree.tree import Tree
 
 _SCHEME = re.compile(r"(?i)[a-z][a-z\d+.-]*:|//")

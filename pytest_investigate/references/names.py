@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from pytest_investigate.core.errors import FormatError, Problem
-from pytest_investigate.core.reference import BrokenReference, ReferenceKind
+from pytest_investigate.core.result import BrokenReference, ReferenceKind
 from pytest_investigate.core.text import decode, squeeze
 from pytest_investigate.documents.mentions import Snippet
 from pytest_investigate.documents.model import Block, Document

@@ -4,12 +4,12 @@ import posixpath
 import re
 from collections.abc import Iterator, Mapping
 
-from pytest_investigate.core.reference import BrokenReference
+from pytest_investigate.core.paths import ancestors, is_within, join, relative
+from pytest_investigate.core.result import BrokenReference
 from pytest_investigate.documents.model import Block
 from pytest_investigate.references.definitions import SOURCE_SUFFIXES
 from pytest_investigate.references.history import FirstMention, History
 from pytest_investigate.references.names import Name, document, is_product
-from pytest_investigate.tree.paths import ancestors, is_within, join, relative
 from pytest_investigate.tree.tree import Tree
 
 _FOR_CONTRIBUTORS = re.compile(

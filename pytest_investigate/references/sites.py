@@ -10,11 +10,10 @@ from typing import Any, Literal, NamedTuple
 import yaml
 from pathspec import GitIgnoreSpec
 
-from pytest_investigate.core.paths import is_document
+from pytest_investigate.core.paths import ancestors, is_document, is_within, join, relative
 from pytest_investigate.documents.anchors import Style
 from pytest_investigate.documents.reading import front_matter
 from pytest_investigate.syntax.languages import language_of
-from pytest_investigate.tree.paths import ancestors, is_within, join, relative
 from pytest_investigate.tree.storage import ignore_rules
 from pytest_investigate.tree.tree import Tree
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from pytest_investigate.core.errors import UsageError
 from pytest_investigate.core.files import replace_files
-from pytest_investigate.core.options import Options
 from pytest_investigate.core.result import RunError, RunReport
+from pytest_investigate.core.settings import Options
 from pytest_investigate.report import github, html_page, json_report, markdown, reviewdog, sarif
 from pytest_investigate.sources.recognition import is_claim_file
 from pytest_investigate.tree.git import Git

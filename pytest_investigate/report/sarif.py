@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from pytest_investigate.core.paths import GENERATOR
-from pytest_investigate.core.reference import ReferenceKind
-from pytest_investigate.core.result import ReferenceResult, RunError, RunReport
+from pytest_investigate.core.result import ReferenceKind, ReferenceResult, RunError, RunReport
 from pytest_investigate.core.text import cut, digest, printable
 from pytest_investigate.report.entries import Entry, entries, from_checkout
 from pytest_investigate.report.regions import Region, Regions

@@ -11,8 +11,7 @@ from pytest_investigate.core.errors import FormatError, Problem
 from pytest_investigate.core.passage import Passage, Statement
 from pytest_investigate.core.paths import LOCK_FOLDER, is_document
 from pytest_investigate.core.text import cut, decode, shorten
-from pytest_investigate.documents.passages import rest_of_list, sections_of
-from pytest_investigate.documents.reading import read_document
+from pytest_investigate.documents.reading import read_document, rest_of_list, sections_of
 from pytest_investigate.sources.base import ClaimFile, Publication
 from pytest_investigate.tree.display import Display, block
 from pytest_investigate.tree.storage import Disk

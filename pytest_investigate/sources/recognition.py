@@ -6,14 +6,13 @@ from pathlib import Path
 
 from pytest_investigate.core.errors import FormatError
 from pytest_investigate.core.files import CLAIM_FILE_LIMIT, read_text
-from pytest_investigate.core.paths import CACHE_FOLDER, GENERATOR, relative_name
+from pytest_investigate.core.paths import CACHE_FOLDER, GENERATOR, join, relative_name
 from pytest_investigate.core.text import decode
 from pytest_investigate.sources import investigations
 from pytest_investigate.sources.base import ClaimFile
 from pytest_investigate.sources.documents import document_of
 from pytest_investigate.sources.tables import evidence, front_matter
 from pytest_investigate.sources.tables.audits import Originals
-from pytest_investigate.tree.paths import join
 from pytest_investigate.tree.storage import Disk
 from pytest_investigate.tree.tree import Tree, VerdictFilter
 

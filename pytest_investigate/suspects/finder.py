@@ -10,8 +10,7 @@ from pytest_investigate.core.errors import FormatError
 from pytest_investigate.core.passage import Passage, unwrapped
 from pytest_investigate.core.paths import is_document, is_test
 from pytest_investigate.core.result import SuspectKind
-from pytest_investigate.documents.passages import sections_of
-from pytest_investigate.documents.reading import read_document
+from pytest_investigate.documents.reading import read_document, sections_of
 from pytest_investigate.suspects.diff import Diff, DiffRow
 from pytest_investigate.suspects.docstrings import docstrings, wording
 from pytest_investigate.suspects.ranking import Ranking, terms

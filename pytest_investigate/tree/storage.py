@@ -13,9 +13,8 @@ from typing import IO, Any
 
 from pathspec import GitIgnoreSpec
 
-from pytest_investigate.core.paths import ENVIRONMENT_MARKS, FOREIGN_FOLDERS, is_environment
+from pytest_investigate.core.paths import ENVIRONMENT_MARKS, FOREIGN_FOLDERS, ancestors, is_environment, join
 from pytest_investigate.tree.git import SUBMODULE, SYMLINK, Git
-from pytest_investigate.tree.paths import ancestors, join
 
 _MOST_LINKS = 10
 _EXECUTABLE = "100755"

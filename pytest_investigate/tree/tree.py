@@ -15,13 +15,12 @@ from typing import IO, Any, TypeVar
 from pathspec import GitIgnoreSpec
 
 from pytest_investigate.core.errors import Refused
-from pytest_investigate.core.paths import FOREIGN_FOLDERS, is_secret
+from pytest_investigate.core.paths import FOREIGN_FOLDERS, ancestors, is_secret, is_within, join
 from pytest_investigate.core.probe import FIXTURE_SUFFIX
 from pytest_investigate.core.text import decode, shorten
 from pytest_investigate.syntax.languages import language_of
 from pytest_investigate.syntax.source import TEXT_LIMIT, Source
 from pytest_investigate.tree.git import Git
-from pytest_investigate.tree.paths import ancestors, is_within, join
 from pytest_investigate.tree.storage import Disk, GitObjects, Memory, Storage, ignore_rules
 
 _LONGEST_PATH = 4096

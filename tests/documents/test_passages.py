@@ -1,7 +1,6 @@
 import pytest
 
-from pytest_investigate.documents.passages import sections_of
-from pytest_investigate.documents.reading import read_document
+from pytest_investigate.documents.reading import read_document, sections_of
 
 
 def last_passage(text):

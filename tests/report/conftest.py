@@ -7,8 +7,14 @@ import pytest
 from pytest_investigate.core.claim import Claim, Level, Verdict
 from pytest_investigate.core.finding import Attribution
 from pytest_investigate.core.record import Acceptance, Recall, Record, State, StoredWitness
-from pytest_investigate.core.reference import BrokenReference
-from pytest_investigate.core.result import ItemResult, Obstacle, ReferenceCounts, ReferenceResult, RunReport
+from pytest_investigate.core.result import (
+    BrokenReference,
+    ItemResult,
+    Obstacle,
+    ReferenceCounts,
+    ReferenceResult,
+    RunReport,
+)
 from pytest_investigate.core.settings import Settings
 from pytest_investigate.engine.gate import Gate, Judgement
 

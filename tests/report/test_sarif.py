@@ -3,8 +3,7 @@ from typing import get_args
 
 import pytest
 
-from pytest_investigate.core.reference import ReferenceKind
-from pytest_investigate.core.result import RunError
+from pytest_investigate.core.result import ReferenceKind, RunError
 from pytest_investigate.report import sarif
 from pytest_investigate.report.sarif import Regions
 from pytest_investigate.sources.recognition import is_generated

@@ -19,11 +19,10 @@ import pytest
 import yaml
 
 from pytest_investigate import cli
-from pytest_investigate.cli import check
-from pytest_investigate.cli.plugins import Plugins
+from pytest_investigate.commands.common import Plugins
 from pytest_investigate.core import flags
 from pytest_investigate.core.errors import UsageError
-from pytest_investigate.core.options import options_of
+from pytest_investigate.core.settings import options_of
 from pytest_investigate.engine import finish
 from pytest_investigate.engine.advice import forecast
 from pytest_investigate.engine.discovery import select
@@ -186,7 +185,7 @@ class Site:
     def run(self, *arguments):
         """What the engine does under pytest, with the hooks of the top conftest, but with no inner pytest."""
         parser = argparse.ArgumentParser()
-        check.add_arguments(parser)
+        cli.add_check_arguments(parser)
         given = parser.parse_intermixed_args([f"--report={self._report}", *map(_as_for_check, arguments)])
         self._report.unlink(missing_ok=True)
         with self._conftest() as hooks:

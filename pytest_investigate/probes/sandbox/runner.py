@@ -16,7 +16,7 @@ from pytest_investigate.core.errors import Fault, ProbesUnavailable
 from pytest_investigate.core.paths import is_secret
 from pytest_investigate.core.settings import ProbeSettings
 from pytest_investigate.core.text import decode, shorten
-from pytest_investigate.probes.causes import SHELL_NAME
+from pytest_investigate.probes.failures import SHELL_NAME
 from pytest_investigate.probes.interpreter import Interpreter, read_or_empty
 from pytest_investigate.probes.sandbox.job import Ended, Job, environment
 from pytest_investigate.probes.sandbox.policy import Access, confining_prefix

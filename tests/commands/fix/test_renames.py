@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from pytest_investigate.commands.fix import documents
+from pytest_investigate.commands.fix import Fixer
 
 LINK = b"See [the guide](docs/old.md).\n"
 FIXED = b"See [the guide](docs/new.md).\n"
@@ -190,13 +190,13 @@ def test_a_link_out_of_the_project_is_not_written_through(site, renamed, fix, mo
 
 def test_a_file_that_changed_meanwhile_is_left_alone(site, renamed, fix, monkeypatch):
     renamed({"README.md": LINK, "OTHER.md": LINK})
-    write = documents.Fixer.write
+    write = Fixer.write
 
     def late(fixer):
         site.write({"README.md": b"Mine. " + LINK})
         write(fixer)
 
-    monkeypatch.setattr(documents.Fixer, "write", late)
+    monkeypatch.setattr(Fixer, "write", late)
     fixed = fix("--write")
     assert site.files()["README.md"] == b"Mine. " + LINK
     assert site.files()["OTHER.md"] == FIXED

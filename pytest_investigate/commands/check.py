@@ -1,4 +1,4 @@
-"""``investigate check``: the run that pytest would make, without pytest."""
+"""``investigate check`` and ``investigate review``: the run that pytest would make, without pytest."""
 
 import argparse
 import shutil
@@ -8,38 +8,16 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from pytest_investigate.cli.common import SEATS, say, session_of, summarize
+from pytest_investigate.commands.common import say, session_of, summarize
 from pytest_investigate.core import flags
-from pytest_investigate.core.options import options_of
 from pytest_investigate.core.result import ItemResult
-from pytest_investigate.core.settings import find_root
+from pytest_investigate.core.settings import find_root, options_of
 from pytest_investigate.core.text import printable, shorten
 from pytest_investigate.engine.advice import forecast
 from pytest_investigate.engine.discovery import select
 from pytest_investigate.engine.finish import check, deliver
 from pytest_investigate.report import github, terminal
 from pytest_investigate.report.files import base_of
-
-NAME = "check"
-SUMMARY = "check documents and claims against the code"
-DESCRIPTION = """\
-The same run as `pytest --investigate -m claim`, in a repository of any language. It imports none
-of the project's tests, conftests or pytest settings.
-
-Exit code: 0, or 1 if something fails, or 2 for bad usage.
-"""
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = SEATS
-    parser.add_argument("targets", nargs="*", metavar="PATH|NODE-ID", help="default: the whole project")
-    for name, text in flags.SWITCHES.items():
-        parser.add_argument(flags.COMMAND.flag(name), dest=name, action="store_true", default=None, help=text)
-    for name, (metavar, text) in flags.VALUES.items():
-        parser.add_argument(flags.COMMAND.flag(name), dest=name, metavar=metavar, help=text)
-    parser.add_argument("--report", action="append", metavar="FILE", help=flags.REPORT)
-    parser.add_argument("-v", "--verbose", action="store_true", help="list every claim, however many there are")
-    parser.add_argument("-q", "--quiet", action="store_true", help="print one line for each failure, and little else")
 
 
 def run(given: argparse.Namespace) -> int:

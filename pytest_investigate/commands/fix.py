@@ -1,21 +1,117 @@
-"""Checking the documents of a run, and working out the corrections of each."""
+"""``investigate fix``: checking the documents of a run, and working out the corrections of each."""
 
+import argparse
 import difflib
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import redirect_stdout
+from dataclasses import replace
 from pathlib import Path
 
-from pytest_investigate.commands.fix.draft import Draft, Edit, Fix, Remark
+from pytest_investigate.commands.check import progress_line
+from pytest_investigate.commands.common import say, session_of
+from pytest_investigate.commands.draft import Draft, Edit, Fix, Remark, unified_diff
+from pytest_investigate.core import flags
 from pytest_investigate.core.claim import Verdict
 from pytest_investigate.core.files import mutex, newline_of, replace_files
 from pytest_investigate.core.passage import rewrapped
-from pytest_investigate.core.result import ItemResult, Reason, ReferenceResult, Result
-from pytest_investigate.core.text import shorten
+from pytest_investigate.core.result import ItemResult, Reason, ReferenceResult, Result, RunReport
+from pytest_investigate.core.settings import find_root, options_of
+from pytest_investigate.core.text import decode, plural, printable, shorten
+from pytest_investigate.engine.advice import forecast, next_steps
 from pytest_investigate.engine.discovery import select
 from pytest_investigate.engine.items import Item, ReferencesItem
 from pytest_investigate.engine.session import Session
 from pytest_investigate.report import wording
+from pytest_investigate.report.terminal import one_line
+from pytest_investigate.report.wording import who_verified
+
+_UPDATE = "Next: to bring the lock up to date with the corrected words, run: investigate check --update"
+
+
+def run(given: argparse.Namespace) -> int:
+    options = replace(options_of(dict.fromkeys(flags.NAMES) | vars(given), flags.COMMAND), corrections=True)
+    # What a hook prints must not get into the diff either.
+    with redirect_stdout(sys.stderr), session_of(options, find_root(Path.cwd(), Path.cwd())) as session:
+        items = document_items(session, given.targets)
+        fixer = Fixer(session, items)
+        for line in (session.heading(), *forecast(items)):
+            say(line)
+        with progress_line(len(items)) as progress:
+            for result in session.run(items):
+                progress(result)
+        fixer.correct(session.sorted_items())
+        if given.write:
+            fixer.write()
+    changed = {path: fix for path, fix in sorted(fixer.fixes.items()) if fix.new != fix.old}
+    has_lock = any(fix.name in session.files and session.files[fix.name].lock.readings for fix in changed.values())
+    base = Path(os.path.commonpath([session.top.resolve(), *changed]))
+    for path, fix in changed.items():
+        _print_diff(unified_diff(path.relative_to(base).as_posix(), fix.old.content, fix.new.content))
+    with redirect_stdout(sys.stderr):
+        for line in (
+            *_remarks(fixer.fixes),
+            "",
+            *_notices(session),
+            _summary(fixer.fixes, base, is_written=given.write),
+            *([_UPDATE] if given.write and has_lock else []),
+        ):
+            say(line)
+    return int(any(remark.is_fault for fix in fixer.fixes.values() for remark in fix.remarks))
+
+
+def _print_diff(diff: bytes) -> None:
+    """Byte for byte, unless a terminal would obey some of them."""
+    if sys.stdout.isatty():
+        print(printable(decode(diff)), end="", flush=True)
+    else:
+        sys.stdout.buffer.write(diff)
+        sys.stdout.buffer.flush()
+
+
+def _remarks(fixes: Mapping[Path, Fix]) -> Iterator[str]:
+    """A fault that many share, such as a spent budget, is told once."""
+    remarks = [(fix.name, remark) for fix in fixes.values() for remark in fix.remarks]
+    faults: Counter[str] = Counter()
+    for name, remark in sorted(remarks, key=lambda each: (not each[1].is_fixed, each[0], each[1].line)):
+        if remark.is_fault:
+            faults[remark.why[-1]] += 1
+            if faults[remark.why[-1]] > 1:
+                continue
+        yield "\n" + one_line(f"{'FIXED' if remark.is_fixed else 'NOT FIXED'} {name}:{remark.line}: {remark.what}")
+        yield from (f"  {one_line(each)}" for each in remark.why)
+    yield from (f"\nNOT FIXED {count - 1:,} more. {one_line(why)}" for why, count in faults.items() if count > 1)
+
+
+def _notices(session: Session) -> Iterator[str]:
+    warnings = [*session.report.warnings, *session.closures()]
+    report = RunReport(session.options.run_id, session.sorted_items(), warnings, usage=session.usage())
+    yield from (f"Warning: {each}" for each in report.all_warnings())
+    report.items = [item for item in report.items if item.results or item.coverage]
+    advice = next_steps(report, session)
+    yield from (f"Next: {each}" for each in advice)
+    if session.files or session.reviews:
+        yield from who_verified(RunReport(report.run_id, usage=report.usage))
+
+
+def _summary(fixes: Mapping[Path, Fix], base: Path, *, is_written: bool) -> str:
+    remarks = [remark for fix in fixes.values() for remark in fix.remarks]
+    if not remarks:
+        return "Found nothing to fix."
+    fixed = sum(remark.is_fixed for remark in remarks)
+    left = f"{len(remarks) - fixed:,} not fixed"
+    if not fixed:
+        caution = "" if all(remark.is_fault for remark in remarks) else " The code may be what is wrong."
+        return f"No correction; {left}.{caution}"
+    files = plural(sum(fix.new != fix.old for fix in fixes.values()), "file")
+    where = "" if base == Path.cwd() else f" (the diff's paths begin in {base})"
+    action = "Written" if is_written else f"Add --write to apply this{where}"
+    return (
+        f"{plural(fixed, 'correction')} in {files}; {left}. {action}. The code may be what is wrong, so read the diff."
+    )
 
 
 def document_items(session: Session, targets: Sequence[str]) -> list[Item]:

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Self
 
 from pytest_investigate.core.files import BOM
-from pytest_investigate.core.reference import BrokenReference
+from pytest_investigate.core.result import BrokenReference
 from pytest_investigate.core.text import split_lines
 
 

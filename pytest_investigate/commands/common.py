@@ -1,7 +1,10 @@
-"""The hooks of installed pytest plugins, for a run that has no pytest."""
+"""What the subcommands share: a session with the installed hooks, and printing."""
 
+import os
 import re
-from collections.abc import Mapping
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
 from importlib.machinery import PathFinder
 from importlib.metadata import EntryPoint, entry_points
 from importlib.util import find_spec
@@ -12,6 +15,11 @@ import pluggy
 
 from pytest_investigate.core import hookspecs
 from pytest_investigate.core.errors import UsageError
+from pytest_investigate.core.result import RunReport
+from pytest_investigate.core.settings import Options
+from pytest_investigate.core.text import printable
+from pytest_investigate.engine.session import Session
+from pytest_investigate.report import terminal
 
 _PREFIX = "pytest_investigate_"
 _MAY_BIND_A_HOOK = re.compile(rf"{_PREFIX}|import\s*\*|globals\(".encode())
@@ -47,3 +55,25 @@ def _may_have_hooks(entry: EntryPoint) -> bool:
     if entry.attr or source.suffix != ".py" or not source.is_file():
         return True
     return bool(_MAY_BIND_A_HOOK.search(source.read_bytes()))
+
+
+def say(line: str) -> None:
+    print(printable(line), flush=True)
+
+
+def absolute(path: str) -> Path:
+    return Path(os.path.abspath(path))
+
+
+@contextmanager
+def session_of(options: Options, top: Path | None = None) -> Iterator[Session]:
+    here = Path.cwd()
+    with closing(Session(options, top or here, here, Plugins(options.environ).hook)) as session:
+        yield session
+
+
+def summarize(report: RunReport, *, verbose: bool = False) -> int:
+    """Prints the summary, and returns the exit code."""
+    for line in terminal.summary(report, shutil.get_terminal_size().columns, verbose=verbose):
+        print(line)
+    return int(report.failed)

@@ -150,7 +150,7 @@ def test_a_stale_verdict_of_a_conftests_hook_is_left_to_pytest(site, server, fla
 def test_progress_shows_only_on_a_terminal(site, monkeypatch):
     site.evidence(probe_row(1, "echo a", "a"))
     assert "[1/1]" not in site.check().out
-    monkeypatch.setattr("pytest_investigate.cli.check._is_terminal", lambda: True)
+    monkeypatch.setattr("pytest_investigate.commands.check._is_terminal", lambda: True)
     assert "[1/1] 0 failed; facts.md::claim-1" in site.check().out
 
 

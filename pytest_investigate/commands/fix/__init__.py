@@ -1,1 +1,0 @@
-"""``investigate fix``: correcting what is broken or refuted in documents."""
