@@ -20,6 +20,7 @@ from pytest_investigate.syntax.outline import Unit
 from pytest_investigate.syntax.sketch import ANY_NAME, quoted_chains
 from pytest_investigate.syntax.source import Source
 from pytest_investigate.syntax.tokens import SELF, Chain
+from pytest_investigate.syntax.writes import writes_in
 from pytest_investigate.tree.imports import Definition, ImportResolver, as_module, find_module, is_standard
 from pytest_investigate.tree.tree import Tree, defined_words
 
@@ -65,10 +66,6 @@ class ClassMember(NamedTuple):
 
 #: Besides definitions: a file of data, a package's version, and a fact such as where an import leads.
 Target = Definition | Namesakes | ClassMember | Source | Pin | str
-
-
-def _written_words(source: Source) -> Iterable[str]:
-    return source.writes
 
 
 def is_definition(target: Target | None) -> TypeGuard[Definition]:
@@ -154,8 +151,8 @@ class NameResolver:
                     yield from self._assigning((owner, chain[0]), source.path)
 
     def _assigning(self, chain: Chain, like: str) -> Iterator[Definition]:
-        for source in self.sources(self._tree.containing(chain[-1], like, _written_words), self._is_test(like)):
-            lines = (line for each, line in source.writes[chain[-1]] if each == chain)
+        for source in self.sources(self._tree.containing(chain[-1], like, writes_in), self._is_test(like)):
+            lines = (line for each, line in writes_in(source)[chain[-1]] if each == chain)
             for line in (each for each in lines if not _is_commented_out(source, each, chain[-1])):
                 yield from ((source, unit) for unit, _ in source.units_at((line, line)))
 
@@ -275,8 +272,8 @@ class NameResolver:
     def _find_writers(self, name: str, family: str, with_tests: bool) -> dict[Target | None, list[Definition]]:
         """The units that change something of this name, by what that is; under None if it could be anything."""
         found: dict[Target | None, list[Definition]] = defaultdict(list)
-        for source in self.sources(self._tree.containing(name, suffix_of(family), _written_words), with_tests):
-            for chain, line in source.writes[name]:
+        for source in self.sources(self._tree.containing(name, suffix_of(family), writes_in), with_tests):
+            for chain, line in writes_in(source)[name]:
                 if chain == (ANY_NAME,) or _is_commented_out(source, line, chain[-1]):
                     continue
                 for unit, _ in source.units_at((line, line)):

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 
 from pytest_investigate.core.paths import ancestors, is_document, join
-from pytest_investigate.syntax.languages import language_of
 from pytest_investigate.syntax.source import Source
 from pytest_investigate.tree.tree import Tree
 
@@ -33,7 +32,7 @@ def named_files(tree: Tree, source: Source, *code: str) -> list[Source]:
     text, home = "\0".join(code), posixpath.dirname(source.path)
     paths = {path for written in set(_PATH.findall(text)) for path in _meant(tree, source, written)}
     for ending in set(_ENDING.findall(text)):
-        paths.update(path for path in _data(source, tree.once(_ending_in, ending)) if not is_document(path))
+        paths.update(path for path in _data(tree, source, tree.once(_ending_in, ending)) if not is_document(path))
     for line in _EMBED.findall(text):
         for pattern in re.findall(r'(?:all:)?(?:["`](?:all:)?([^"`]+)["`]|(\S+))', line):
             paths.update(tree.once(_matching, join(home, "".join(pattern))))
@@ -45,26 +44,30 @@ def _meant(tree: Tree, source: Source, written: str) -> Iterator[str]:
     name = fixed.rstrip("/").rpartition("/")[2]
     if not name.strip("."):
         is_pattern = re.search(r"\*\.\w+$", written)
-        yield from _data(source, tree.once(_matching, join(source.path, "..", written))) if is_pattern else ()
+        yield from _data(tree, source, tree.once(_matching, join(source.path, "..", written))) if is_pattern else ()
     elif name in tree.by_name or name in tree.once(_folder_names):
         for path in (join(base, fixed.lstrip("/")) for base in ancestors(source.path)):
             yield from [path] if tree.has(path) else ()
             files = tree.once(_matching, path) if tree.is_folder(path) else []
-            data = _data(source, files)
+            data = _data(tree, source, files)
             if "/" in written:
                 yield from files if written.startswith("./") and written.endswith("/") else data
             elif len(data) == len(files):  # A word that names a folder of code is most often just a word.
                 yield from data
         if "." in name or "/" in written or name.isupper():  # As in `HERE / "data" / "rates.json"`.
-            yield from _data(source, tree.by_name.get(name, ()))
+            yield from _data(tree, source, tree.by_name.get(name, ()))
     elif "." in name and name.rpartition(".")[2] in tree.once(_folder_names):  # As in `files("shop.templates")`.
         yield from _meant(tree, source, name.replace(".", "/"))
 
 
-def _data(source: Source, paths: Iterable[str]) -> list[str]:
+def _data(tree: Tree, source: Source, paths: Iterable[str]) -> list[str]:
     """Without the code in its own language."""
-    family = source.language and source.language.family
-    return [path for path in paths if not (language := language_of(path)) or language.family != family]
+    code = tree.once(_paths_in, source.language.family if source.language else "")
+    return [path for path in paths if path not in code]
+
+
+def _paths_in(tree: Tree, family: str) -> set[str]:
+    return set(tree.by_family.get(family, ()))
 
 
 def _matching(tree: Tree, pattern: str) -> list[str]:

@@ -24,7 +24,7 @@ from pytest_investigate.footprint.named_files import named_files
 from pytest_investigate.footprint.pins import Pin
 from pytest_investigate.syntax.declarations import Declaration, declarations_in, uses_of
 from pytest_investigate.syntax.hashing import hashes, scan
-from pytest_investigate.syntax.languages import JVM, language_of, suffix_of
+from pytest_investigate.syntax.languages import JVM, suffix_of
 from pytest_investigate.syntax.outline import Unit
 from pytest_investigate.syntax.source import Source
 from pytest_investigate.tree.imports import Definition
@@ -106,9 +106,8 @@ def _is_large(tree: Tree, family: str) -> bool:
 
 
 def _code_in(tree: Tree, family: str) -> list[Source]:
-    families = JVM if family in JVM else (family,)
-    paths = (path for path in tree.listed if (language := language_of(path)) and language.family in families)
-    return list(filter(None, map(tree.source, paths)))
+    paths = (path for each in (JVM if family in JVM else (family,)) for path in tree.by_family.get(each, ()))
+    return list(filter(None, map(tree.source, sorted(paths))))
 
 
 class Graph:

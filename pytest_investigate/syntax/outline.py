@@ -1,6 +1,7 @@
 """A source file as a tree of units: the functions, statements and classes that a verdict can rest on."""
 
 import re
+import threading
 from bisect import bisect_left
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -9,12 +10,15 @@ from itertools import islice
 from typing import Any
 
 from ast_grep_py import Rule, SgNode, SgRoot
+from cachetools import LRUCache, cached
 
 from pytest_investigate.core.footprint import Extent, Lines
 from pytest_investigate.syntax import names, sketch
 from pytest_investigate.syntax.languages import GRAMMARS, Grammar, Language
 from pytest_investigate.syntax.tokens import DIRECTIVE, Tokenizer, is_comment, is_docstring
 
+#: The syntax trees and outlines that were made last are kept, up to so many characters of source.
+RECENT_SOURCE = 6_000_000
 #: Methods that run without being named.
 _IMPLICIT = re.compile(r"__\w+__|constructor|new|drop|default|operator.*")
 _CONDITIONALS = frozenset({"preproc_ifdef", "preproc_if", "preproc_else", "preproc_elif"})
@@ -113,13 +117,28 @@ def line_span(node: SgNode) -> Lines:
     return extent.start.line + 1, max(extent.start.line + 1, extent.end.line + bool(extent.end.column))
 
 
-def comments_in(root: SgNode, family: str) -> list[SgNode]:
-    """With Python's docstrings, in the order of the text."""
-    kinds = ["line_comment", "block_comment"] if family in ("rust", "java") else ["comment"]
-    rules: list[Rule] = [{"kind": kind} for kind in (GRAMMARS[family].comments if family in GRAMMARS else kinds)]
-    if family == "python":
-        rules.append({"kind": "expression_statement", "has": {"kind": "string"}})
-    return [node for node in root.find_all(any=rules) if is_comment(node) or is_docstring(node)]
+class SyntaxTree:
+    """Get one with :func:`parse`."""
+
+    def __init__(self, text: str, language: Language) -> None:
+        self.root = SgRoot(text, language.grammar).root()
+        self.size = len(text)
+        self._family = language.family
+
+    @cached_property
+    def comments(self) -> list[SgNode]:
+        """With Python's docstrings, in the order of the text."""
+        family = self._family
+        kinds = ["line_comment", "block_comment"] if family in ("rust", "java") else ["comment"]
+        rules: list[Rule] = [{"kind": kind} for kind in (GRAMMARS[family].comments if family in GRAMMARS else kinds)]
+        if family == "python":
+            rules.append({"kind": "expression_statement", "has": {"kind": "string"}})
+        return [node for node in self.root.find_all(any=rules) if is_comment(node) or is_docstring(node)]
+
+
+@cached(LRUCache(RECENT_SOURCE, getsizeof=lambda tree: tree.size), lock=threading.Lock())
+def parse(text: str, language: Language) -> SyntaxTree:
+    return SyntaxTree(text, language)
 
 
 class Outline:
@@ -129,7 +148,8 @@ class Outline:
         self.family = language.family
         self._grammar = language.grammar
         self._table = GRAMMARS.get(language.family)
-        root = SgRoot(text, language.grammar).root()
+        self.syntax = parse(text, language)
+        root = self.syntax.root
         self.top = Unit([root], None, (1, max(1, len(text.removesuffix("\n").split("\n")))), body=root)
         self.top.outline = self
         self.imports: dict[str, list[tuple[names.Import, Unit]]] = defaultdict(list)
@@ -336,14 +356,10 @@ class Outline:
         return list(dict.fromkeys([*(each for bindings in self.imports.values() for each, _ in bindings), *local]))
 
     @cached_property
-    def comments(self) -> list[SgNode]:
-        return comments_in(self.top.nodes[0], self.family)
-
-    @cached_property
     def _commented(self) -> dict[int, list[str]]:
         """The parts of each line that are comment or docstring."""
         parts = defaultdict(list)
-        for node in self.comments:
+        for node in self.syntax.comments:
             for number, part in enumerate(node.text().split("\n"), line_span(node)[0]):
                 parts[number].append(part)
         return parts

@@ -8,7 +8,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from ast_grep_py import SgRoot
 from cachetools import LRUCache
 
 from pytest_investigate.core.footprint import Extent, Lines
@@ -17,7 +16,7 @@ from pytest_investigate.core.text import digest, squeeze
 from pytest_investigate.syntax import sketch
 from pytest_investigate.syntax.data import DataFile, read_data
 from pytest_investigate.syntax.languages import GRAMMARS, Language, language_of
-from pytest_investigate.syntax.outline import Outline, Unit, comments_in
+from pytest_investigate.syntax.outline import RECENT_SOURCE, Outline, Unit, parse
 from pytest_investigate.syntax.tokens import DIRECTIVE
 
 _SECTION = re.compile(r"\[.*\]\s*$|FROM |Host |Match ")
@@ -37,8 +36,7 @@ _MOST_REPEATS = 500
 _MINIFIED_LINE = 10_000
 _HEADING = re.compile(r"\[.*\]\s*$|#{1,6} ")
 _MEDIA = re.compile(r"(?i)\.(?:png|jpe?g|gif|webp|avif|bmp|tiff?|ico|icns|woff2?|[ot]tf|eot|mp[34]|wav|ogg|webm|mov)$")
-#: Keeps the outlines that were made last, up to so many characters of source.
-_RECENT: "LRUCache[Outline, int]" = LRUCache(6_000_000, getsizeof=int)
+_RECENT: "LRUCache[Outline, int]" = LRUCache(RECENT_SOURCE, getsizeof=int)
 _PARSING = threading.Lock()
 
 
@@ -153,11 +151,6 @@ class Source:
         return sketch.defined_words(self.text, self.language.family) if self.language else set()
 
     @cached_property
-    def writes(self) -> dict[str, list[sketch.Write]]:
-        """By each name that it may assign to, or change in place."""
-        return sketch.writes(self.text, self.language.family) if self.language and not self.is_minified else {}
-
-    @cached_property
     def loosely_bound(self) -> dict[str, list[int]]:
         return sketch.loosely_bound(self.text, self.language.family) if self.language else {}
 
@@ -194,8 +187,7 @@ class Source:
         """Without the comments that no compiler obeys. A blank line counts, since it may be in a string."""
         if not self.language or self.is_minified:
             return self.text_digest
-        family, outline = self.language.family, self._outline and self._outline()
-        comments = outline.comments if outline else comments_in(SgRoot(self.text, self.language.grammar).root(), family)
+        family, comments = self.language.family, parse(self.text, self.language).comments
         obeyed = GRAMMARS[family].directives if family in GRAMMARS else DIRECTIVE
         pieces, end = [], 0
         for extent in (each.range() for each in comments if not obeyed.match(each.text())):

@@ -80,27 +80,25 @@ class Tokenizer:
         self._python = family == "python"
         self._grammar = GRAMMARS.get(family)
 
-    def tokens(self, node: SgNode, skip: SgNode | None = None) -> list[str]:
+    def tokens(self, node: SgNode, skip: SgNode | None = None) -> Iterator[str]:
         """``skip`` is left out, with all that it holds."""
         skipped = skip and skip.kind()
         expand = self._expand_by_table if self._grammar else self._expand
-        tokens: list[str] = []
         # Not recursive: generated code nests deeper than Python's stack.
         stack: list[Iterator[SgNode | str]] = [iter([node])]
         while stack:
             for part in stack[-1]:
                 if isinstance(part, str):
-                    tokens.append(part)
+                    yield part
                 elif (kind := part.kind()) == "identifier" and not self._grammar and (text := part.text()):
-                    tokens.append(Identifier(text))
+                    yield Identifier(text)
                 elif kind in _PUNCTUATION and part.text() == kind:
-                    tokens.append(kind)
+                    yield kind
                 elif not (skip and kind == skipped and part.range().start.index == skip.range().start.index):
                     stack.append(iter(expand(part, kind)))
                     break
             else:
                 stack.pop()
-        return tokens
 
     def _expand(self, node: SgNode, kind: str) -> _Parts:
         if kind in _SPECIAL and (parts := self._special(node, kind)) is not None:

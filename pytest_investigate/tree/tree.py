@@ -287,7 +287,8 @@ class Tree:
         return self._origin is not None and self.source(path) is self._origin.source(path)
 
     @cached_property
-    def _by_family(self) -> Mapping[str, list[str]]:
+    def by_family(self) -> Mapping[str, list[str]]:
+        """The files that have a grammar."""
         paths = defaultdict(list)
         for path in self.listed:
             if language := language_of(path):
@@ -297,12 +298,12 @@ class Tree:
     @cached_property
     def main_suffixes(self) -> list[str]:
         """One for each of the two languages that have the most files."""
-        largest = sorted(self._by_family.values(), key=len, reverse=True)[:2]
+        largest = sorted(self.by_family.values(), key=len, reverse=True)[:2]
         return [posixpath.splitext(paths[0])[1] for paths in largest]
 
     def _index(self, family: str, among: Words) -> dict[str, list[str]]:
         paths = defaultdict(list)
-        for path in self._by_family.get(family, ()):
+        for path in self.by_family.get(family, ()):
             if (source := self.source(path)) and source.language and not self._is_shared(path):
                 for word in among(source):
                     paths[word].append(path)

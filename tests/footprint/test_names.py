@@ -541,6 +541,19 @@ INDIRECT = {
     "an increment": {
         "A.java": "class A {\n int f() { return n; }\n int n;\n void g(int k) { if (k > 3) { n++; } }\n}\n"
     },
+    "an assignment that is an arrow's body": {
+        "a.js": "let rate;\nexport function f() { return rate; }\nexport const g = () => (rate = 3);\n"
+    },
+    "an assignment past an assertion": {
+        "a.ts": "let rates;\nexport function f() { return rates; }\nexport function g() { rates!.eu = 3; }\n"
+    },
+    "a count before a member": {
+        "a.js": "const s = {};\nexport function f() { return s; }\nexport function g(k) { if (k > 3) ++s.n; }\n"
+    },
+    "an append in Ruby": {"a.rb": "RATES = []\ndef f = RATES\ndef g\n  RATES << 3\nend\n"},
+    "a write after a comment's full stop": {
+        "a.py": "RATES = {}\ndef f(): return RATES\ndef g():\n    pass  # As is.\n    RATES['eu'] = 3\n"
+    },
     "an assignment in Go's if": {
         "a.go": "package p\nfunc f() *DB { return db }\nvar db *DB\n"
         "func Init() (err error) {\n\tif db, err = open(3); err != nil {\n\t\treturn\n\t}\n}\n"
@@ -716,6 +729,7 @@ KEPT = {
     "a patch in a comment": (CONFIG, ("p.py", "", "import config\nX = 1  # config.RATE = 4\n")),
     "a patch in a test": (CONFIG, ("test_a.py", "", "import config\nconfig.RATE = 4\n")),
     "another reader": (CONFIG, ("p.py", "", "import config\nprint(config.RATE == 4, config.RATES.get(1), end='')\n")),
+    "a key": (CONFIG, ("p.py", "", "import config\ndef f(d):\n    d[config.RATE] = d.get(1)!=4\n")),
     "a local namesake": (CONFIG, ("p.py", "", "def f():\n    RATES = {}\n    RATES[1] = 4\n")),
     "a namesake of the standard library's": (
         {"a.py": "import os\nX = os.path.join('')\n", "b.py": "class B:\n    def join(self): return 3\n"},
