@@ -9,6 +9,7 @@ import pytest
 from hypothesis import settings
 
 import pytest_investigate
+from pytest_investigate.probes.sandbox.runner import Sandbox
 from support import documents
 from support.model_server import ModelServer
 from support.site import Site
@@ -54,6 +55,17 @@ def site(pytester, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     monkeypatch.setenv("PYTEST_ADDOPTS", " ".join(["-p pytest_investigate.plugin", *map("-p no:{}".format, UNUSED)]))
     return Site(pytester, tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def _confined_only_where_asked(request, monkeypatch):
+    """Confining a command takes twenty times as long as running most, so only the tests marked `sandbox` do that."""
+
+    def unconfined(tree, settings, *others):
+        return Sandbox(tree, settings.model_copy(update={"sandbox": False}), *others)
+
+    if not request.node.get_closest_marker("sandbox"):
+        monkeypatch.setattr("pytest_investigate.probes.prober.Sandbox", unconfined)
 
 
 @pytest.fixture

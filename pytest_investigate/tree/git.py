@@ -241,8 +241,15 @@ class Git:
     @cached_property
     def folders(self) -> list[Path]:
         """The top of the work tree and the folders that hold its history; none outside a repository."""
-        names = self.fields("rev-parse", "--show-toplevel", "--git-dir", "--git-common-dir")
+        names = (
+            self.fields("rev-parse", "--show-toplevel", "--git-dir", "--git-common-dir") if self._has_dot_git else ()
+        )
         return [(self.folder / name).resolve() for name in names]
+
+    @property
+    def _has_dot_git(self) -> bool:
+        folder = self.folder.resolve()
+        return any(os.path.lexists(each / ".git") for each in (folder, *folder.parents))
 
     @cached_property
     def why_unusable(self) -> str:
@@ -251,6 +258,8 @@ class Git:
             return ""
         if not shutil.which("git", path=self.environ.get("PATH")):
             return "git is not installed"
+        if not self._has_dot_git:
+            return "there is no git repository"
         try:
             complaint = os.fsdecode(self._run(["rev-parse", "--show-toplevel"]).stderr).strip()
         except OSError as error:
@@ -258,8 +267,6 @@ class Git:
         if owned := re.search(r"(?:dubious ownership in repository at |unsafe repository \()'(.*)'", complaint):
             mend = f"git config --global --add safe.directory {shlex.quote(owned[1])}"
             return f"git refuses a repository that another user owns (dubious ownership); if you trust it, run: {mend}"
-        if "not a git repository (or any" in complaint:
-            return "there is no git repository"
         return "git says: " + complaint.partition("\n")[0].removeprefix("fatal: ")
 
     @cached_property

@@ -150,6 +150,7 @@ def test_a_varying_probe_supports_no_verdict(site):
     assert "varies from run to run" in claim["note"]
 
 
+@pytest.mark.sandbox
 def test_earlier_verdicts_are_out_of_sight(site):
     site.evidence(row(1, "A marmot claim."))
     site.write({"facts.md": "Prose about a beaver.\n\n" + site.read("facts.md")})
@@ -171,6 +172,7 @@ def test_earlier_verdicts_are_out_of_sight(site):
     assert site.pytest("--refresh").claim["note"] == "why"
 
 
+@pytest.mark.sandbox
 def test_publishing_makes_nothing_stale(site):
     site.evidence(row(1, "Only one fee( exists."), row(2, citation="facts.md:1"))
     site.hook(

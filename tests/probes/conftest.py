@@ -5,17 +5,23 @@ from support.site import SHOP
 
 
 @pytest.fixture(scope="module")
-def shared_prober(request, tmp_path_factory):
-    """One prober for the shop and the module's FILES. Starting a sandbox takes longer than most probes do."""
+def shared_probers(request, tmp_path_factory):
+    """For the shop and the module's FILES: one for the tests that are marked `sandbox`, and one for the others."""
     root = tmp_path_factory.mktemp("shop")
     for name, text in {"shop.py": SHOP, "rates.py": "RATE = 0.03\n", **request.module.FILES}.items():
         (root / name).write_text(text)
     with pytest.MonkeyPatch.context() as patch:
         for name in ("VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONPATH"):
             patch.delenv(name, raising=False)
-        prober = prober_for(root)
-    yield prober
-    prober.close()
+        probers = {True: prober_for(root), False: prober_for(root)}
+    yield probers
+    for prober in probers.values():
+        prober.close()
+
+
+@pytest.fixture
+def shared_prober(request, shared_probers):
+    return shared_probers[bool(request.node.get_closest_marker("sandbox"))]
 
 
 @pytest.fixture

@@ -27,6 +27,7 @@ def reproduces(shared_prober):
     return lambda command, expected: run_cited(shared_prober, Probe(command, expected), expected).reproduced
 
 
+@pytest.mark.sandbox
 @pytest.mark.parametrize(
     ("command", "expected"),
     [
@@ -67,6 +68,7 @@ def test_a_crash_never_confirms(reproduces, command, expected):
         reproduces(command, expected)
 
 
+@pytest.mark.sandbox
 @pytest.mark.parametrize(
     ("command", "expected"),
     [
@@ -101,6 +103,7 @@ def test_an_answer_or_a_recorded_error_reproduces(reproduces, command, expected)
     assert reproduces(command, expected)
 
 
+@pytest.mark.sandbox
 @pytest.mark.parametrize("expected", ["1", None], ids=["recorded", "prose"])
 @pytest.mark.parametrize(
     ("command", "setting"),

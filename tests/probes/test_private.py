@@ -12,6 +12,7 @@ from pytest_investigate.probes.cited import run_cited
 from pytest_investigate.probes.witnesses import WitnessCannotRun, WitnessRunner
 from support.probing import prober_for
 
+pytestmark = pytest.mark.sandbox
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs the supervisor")
 SECRET = "hunter2"
 IGNORED = ["secrets.yaml", "data/deep/rows.csv", "data/dist/a", "local.py", "__pycache__/local.cpython-311.pyc"]

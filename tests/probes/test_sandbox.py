@@ -17,6 +17,7 @@ from pytest_investigate.probes.sandbox.policy import HIGHEST_ABI, Access, Policy
 from support.probing import prober_for
 from support.site import probe_row, row, wait_until
 
+pytestmark = pytest.mark.sandbox
 linux = pytest.mark.skipif(sys.platform != "linux", reason="looks into /proc")
 
 

@@ -11,6 +11,7 @@ from pytest_investigate.core.errors import Fault
 from pytest_investigate.core.finding import Witness
 from pytest_investigate.probes.witnesses import WitnessRunner
 
+pytestmark = pytest.mark.sandbox
 PREFIX = "python -c 'import sys; print(sys.prefix)'"
 RATE = "python -c 'import dependency, till; print(till.RATE)'"
 node = pytest.mark.skipif(not shutil.which("node"), reason="needs Node")

@@ -80,6 +80,7 @@ def test_a_script_that_fails_or_stops_early_has_failed(shared_prober, language, 
     assert run.status == "failed", run.output
 
 
+@pytest.mark.sandbox
 @pytest.mark.parametrize(
     ("language", "script", "setting"),
     [
@@ -138,6 +139,7 @@ def test_admission_leaves_the_tree_and_the_copy_as_they_were(site, runner, langu
     assert site.files() == before
 
 
+@pytest.mark.sandbox
 @pytest.mark.parametrize(
     ("script", "text", "correction"),
     [
@@ -165,6 +167,7 @@ def test_a_missing_dependency_is_told_from_a_wrong_witness(runner):
     )
 
 
+@pytest.mark.sandbox
 def test_without_a_sandbox_nothing_is_run_or_admitted(runner, monkeypatch):
     monkeypatch.setattr("pytest_investigate.probes.sandbox.runner.confining_prefix", lambda *_: None)
     assert runner.run(witness(FEE)).status == "cannot run"

@@ -46,7 +46,7 @@ class Sandbox:
         self._shell = shutil.which("bash", path=tree.environ.get("PATH")) or "/bin/sh"
         self.has_bash = Path(self._shell).stem == "bash"
         self._is_supervised = settings.sandbox and sys.platform == "linux"
-        self._access = Access(tree, settings, python)
+        self._access = Access(tree, settings, python) if settings.sandbox else None
         self._slots = threading.BoundedSemaphore(_SLOTS)
         self._running: dict[subprocess.Popen[bytes], Path] = {}
         self._closed = False
@@ -102,9 +102,7 @@ class Sandbox:
         scratch, support = private / "tmp", private / "support"
         for folder in (scratch, support, support / "notes"):
             folder.mkdir()
-        prefix: list[str] | None = []
-        if self._settings.sandbox:
-            prefix = confining_prefix(self._access.policy(job, [scratch, support]), private)
+        prefix = confining_prefix(self._access.policy(job, [scratch, support]), private) if self._access else []
         if prefix is None:
             raise _unavailable("only Linux and macOS have one")
         environ = self._tree.environ
