@@ -47,6 +47,8 @@ _AGENT_IMPORT = re.compile(
 )
 _DESTINATION = re.compile(r"\]:[\s>]*(?:<([^<>\n]+)>|(\S+))")
 _MATH = re.compile(r"(?<![\w$])\$\$?(?=\S)([^$\n]++)(?<=\S)\$\$?(?![\w$])")
+#: In a formula, `a[i](x)` is no link. Two prices may look like a formula too, so any other bracket still opens one.
+_SUBSCRIPT = re.compile(r"(?<=[A-Za-z\d}])\[")
 _COLON_FENCE = re.compile(r"\s*:{3,}(\{[\w-]+\})")
 _MYST_ROLE = re.compile(r"\{(doc|ref|download)\}`$")
 _RST_ROLE = re.compile(r"(?<!`):(doc|ref|download):`([^`]+)`")
@@ -172,7 +174,7 @@ def _in_markdown(block: Block, text: str, has_imports: bool) -> _Inline:
     attributes = _spans(_ATTRIBUTE, text) if "<" in text else []
     links += [(span, "html") for span in attributes if text[span[0]] != " "]
     labels, targets, elsewhere = [], [], []
-    outside_math = blanked(text, _spans(_MATH, text)) if "$" in text else text
+    outside_math = _MATH.sub(lambda found: _SUBSCRIPT.sub(" ", found[0]), text) if "$" in text else text
     for label, (start, end) in link_spans(outside_math) if block.kind == "prose" else ():
         # Cursor's rules link to `mdc:path`.
         links.append(((start + 4, end), "import") if text.startswith("mdc:", start) else ((start, end), "url"))

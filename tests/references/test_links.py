@@ -176,6 +176,8 @@ def test_a_heading_that_went_to_another_page(clone):
     [
         ("README.md", "[a](docs/your-first-app.md)", ["docs/your-first-app.md"]),
         ("README.md", "Begin with <!-- and see [x](gone.md).", ["gone.md"]),
+        ("README.md", "It costs $5, see [x](gone.md), or 10$.", ["gone.md"]),
+        ("README.md", "Cheap ($) or [dear](gone.md) ($$)", ["gone.md"]),
         ("README.md", "`<!--` opens [x](gone.md) and `-->` closes.", ["gone.md"]),
         ("README.md", "`a` [`bb` c](gone.md) `d`", ["gone.md"]),
         ("README.md", "[![a](gone.png)](gone.md)", ["gone.md", "gone.png"]),
