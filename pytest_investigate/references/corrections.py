@@ -14,7 +14,7 @@ _TABLE = re.compile(r"\s*(?:\|.*\||=+(?: +=+)+)\s*")
 
 def merged(page: Document, alike: Sequence[BrokenReference]) -> BrokenReference:
     """One finding for the same words on a line, with every place that its correction changes."""
-    first = alike[0]
+    first = min(alike, key=lambda each: bool(each.doubt))  # A doubt about one does not excuse the others.
     proven = (each for each in alike if first.proven and each.proven and each.suggestion == first.suggestion)
     places = sorted({place for each in proven for place in _places(page, each)})
     return replace(first, places=tuple(places), proven=bool(places))

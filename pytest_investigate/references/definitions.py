@@ -15,7 +15,7 @@ from pytest_investigate.core.result import BrokenReference, ReferenceKind
 from pytest_investigate.core.text import squeeze
 from pytest_investigate.documents.anchors import key
 from pytest_investigate.references.history import FirstMention, History
-from pytest_investigate.references.names import Name, is_product
+from pytest_investigate.references.names import Name, document, is_product
 from pytest_investigate.syntax.source import is_media
 from pytest_investigate.tree.git import Commit, Patch
 from pytest_investigate.tree.tree import Tree
@@ -74,9 +74,14 @@ _DEPENDENCY = re.compile(
     rb"""(?m)^\s*["']?([a-zA-Z][\w.-]+)(?:\[.*\])? *[>=~]= *\d|^\s*"(?!version|node)([@\w./-]+)": *"[\^~]?\d"""
     rb"""|^(?!\S*version|edition)([\w-]+) *= *(?:\{ *version *= *)?"[\^>=~]*\d|^\s*(\S+/\S+) v\d\S+\s*$"""
 )
-_PROGRAMS = re.compile(
-    r"""(?m)^\[(?:(?:project|tool\.poetry)\.scripts|\[bin\])\]([^\[]*)|console_scripts\W*([^\[\]]*)"""
-    r"""|"bin": *\{([^}]*)"""
+#: A manifest's table of programs, one of its keys, and the name that a manifest gives to its package or a binary.
+_PROGRAM_TABLE = re.compile(r"""(?:(?:project|poetry)\.scripts\]|console_scripts\W*|"bin": *\{)([^\[\]{}]*)""")
+_KEY = re.compile(r"""([\w.-]+)(?:["']? *=|":)""")
+_OWN_NAME = re.compile(r"""(?m)^\s{0,4}(?:"?name"? *[=:] *["']?|module )(?:[\w.@-]+/)*(?!v\d+$)([\w.-]+)""")
+_PROGRAM_FILE = re.compile(r"(?:^|/)(?:bin|exe|cmd)/([\w-]+)(?:/main\.\w+|\.rs)?$")
+#: What can stand before a command's program: a label such as `run:`, a variable, and words that only start the next.
+_LAUNCHER = re.compile(
+    r"\w+:|\w+=.*|sudo|env|time|(?:ba)?sh|python[\d.]*|-m|node|npx|bunx|pnpm|yarn|uvx?|pipx|poetry|pdm|bundle|go|run|exec"
 )
 _NOUNS = {"flag": "the flag ", "env": "the variable ", "symbol": "", "import": "the export "}
 #: What each runner calls a script, and the files that define them.
@@ -256,22 +261,43 @@ def _broken_words(mentioned: Mapping[Name, FirstMention], history: History) -> I
         if word in unused or (word in gone and not re.search(r"(?i)(?:^|/)(?:example|sample|demo|test)s?/", name.file)):
             commit, new, is_proven, doubt = outcomes[word]
             message = f"The source no longer has {_NOUNS[name.kind]}{name.text}."
-            yield name, name.broken(message, commit, new, proven=is_proven and _is_our_command(name, tree), doubt=doubt)
+            if name.kind == "flag" and not _is_our_command(_command_before(name, tree), tree):
+                doubt = doubt or "It follows another program, which may have such a flag of its own."
+            yield name, name.broken(message, commit, new, proven=is_proven, doubt=doubt)
 
 
-def _is_our_command(flag: Name, tree: Tree) -> bool:
-    """Another program may have a flag of the same name. Ours are those of the manifests, and the tree's scripts."""
-    words = re.findall(r"[\w./-]+", flag.snippet.text[: flag.column])
-    if not words or words[0].startswith("-") or not (programs := tree.once(_programs)):
-        return True
-    paths = (path for word in words for path in (join(word), word.replace(".", "/"), word.replace(".", "/") + ".py"))
-    return not programs.isdisjoint(map(posixpath.basename, words)) or any(map(tree.has_ending, paths))
+def _command_before(flag: Name, tree: Tree) -> list[str]:
+    """The words from the start of its command, which may lie on an earlier line."""
+    snippet, lines = flag.snippet, document(tree, flag.file).lines
+    text = snippet.text[: flag.column]
+    above = lines[snippet.block.start - 1 : snippet.line - 1]
+    if snippet.place == "code":
+        continued = list(itertools.takewhile(lambda line: line.rstrip().endswith(("\\", " `", " ^")), reversed(above)))
+        text = " ".join([*reversed(continued), text])
+    elif not snippet.column:  # The span is wrapped.
+        text = " ".join([*above, text]).rpartition("`")[2]
+    command = re.split(r"(?:[;&|] |\$\()\s*(?=[\w./])", re.sub(r"\([^()]*\)", "", text))[-1]
+    return [word.strip("\"'[`") for word in command.split() if re.search(r"\w", word)]
+
+
+def _is_our_command(words: list[str], tree: Tree) -> bool:
+    """Whether it runs one of the project's programs, scripts or modules, or consists of flags alone."""
+    for previous, word in itertools.pairwise(["", *words]):
+        module = word.replace(".", "/")
+        files = [module, f"{module}.py"] if previous == "-m" else [join(word)] if re.search("[./]", word) else []
+        if posixpath.basename(word).partition("@")[0] in tree.once(_programs) or any(map(tree.has_ending, files)):
+            return True
+        if not _LAUNCHER.fullmatch(word):
+            break
+    return not words or words[0].startswith("-")
 
 
 def _programs(tree: Tree) -> set[str]:
-    manifests = filter(is_product, tree.named("pyproject.toml", "setup.py", "setup.cfg", "Cargo.toml", "package.json"))
-    tables = ("".join(table) for path in manifests for table in _PROGRAMS.findall(tree.text(path)))
-    return set(re.findall(r"[\w.-]+", " ".join(tables)))
+    """A program is named in a manifest, or after its package, its repository or its file."""
+    manifests = [tree.text(path) for path in tree.named(*_MANIFESTS) if is_product(path)]
+    keys = (name for text in manifests for table in _PROGRAM_TABLE.findall(text) for name in _KEY.findall(table))
+    files = (name for path in filter(is_product, tree.listed) for name in _PROGRAM_FILE.findall(path))
+    return {*keys, *_OWN_NAME.findall("\n".join(manifests)), *files, *tree.git.remotes}
 
 
 def _files_then(mentioned: Mapping[Name, FirstMention], history: History) -> Iterator[_Mentions]:

@@ -41,12 +41,6 @@ _LISTED_CLASS = re.compile(r"\s*+[-*+] +((?:[A-Z][a-z\d]+){2,})\s*$")
 _JS_IMPORT = re.compile(
     r"""\s*+(?:import(?: type)?(?: \w+,)?|const) *\{([^{}]+)\} *(?:from +|= *require\()["'](.+?)["']"""
 )
-#: The commands of programs whose flags are surely not this project's.
-_OTHER_PROGRAM = re.compile(
-    r"(?:^|[;&|] )\W{0,20}+(?:sudo |\w+=\S* )*+(?:git|gh|curl|wget|rsync|tar|grep|brew|apt(?:-get)?|make|kubectl|helm"
-    r"|docker|terraform|aws|gcloud|az|(?:pip3?|uv|uv pip|p?npm|yarn|cargo|go) (?:install|ci|add|sync|publish))"
-    r" (?:(?![;&|] ).)*+"
-)
 #: Folders and files that use or test the product, and define none of it.
 _NOT_PRODUCT = re.compile(
     r"(?i)(?:^|/)[._]*(?:tests?|testing|specs?|e2e|examples?|samples?|demos?|docs?|docs_src|website|benchmarks?"
@@ -141,16 +135,7 @@ def is_product(path: str) -> bool:
 
 
 def names(file: str, snippets: Iterable[Snippet]) -> list[Name]:
-    found, goes_on = [], False
-    for snippet in snippets:
-        text, continues_other = snippet.text, goes_on
-        goes_on = text.endswith("\\") and (
-            goes_on or any(it.end() == len(text) for it in _OTHER_PROGRAM.finditer(text))
-        )
-        for each in _names(text, snippet.place, snippet.block.info):
-            if not (continues_other and each[0] == "flag"):
-                found.append(Name(file, snippet, *each))
-    return found
+    return [Name(file, each, *found) for each in snippets for found in _names(each.text, each.place, each.block.info)]
 
 
 @lru_cache(maxsize=10_000)  # Documents repeat their names and the lines of their examples.
@@ -168,8 +153,7 @@ def _find(text: str, place: str, language: str) -> Iterator[_Found]:
             yield "symbol", listed[1], listed.start(1), ""
         return
     if "--" in text and "var(--" not in text:
-        ours = _OTHER_PROGRAM.sub(lambda command: " " * len(command[0]), text)
-        yield from (("flag", found[0], found.start(), "") for found in _FLAG.finditer(ours))
+        yield from (("flag", found[0], found.start(), "") for found in _FLAG.finditer(text))
     for found in _VARIABLE.finditer(text) if "_" in text else ():
         if not _STANDARD.match(found[0]):
             yield "env", found[0], found.start(), ""

@@ -10,10 +10,10 @@ DOCUSAURUS = {"docusaurus.config.js": ""}
 VITEPRESS = {"docs/.vitepress/config.mts": ""}
 BOOK = {"book.toml": "", "src/SUMMARY.md": ""}
 TABS = '<Tabs>\n  <TabItem value="a">\n\n    {}\n\n  </TabItem>\n</Tabs>\n'
-USES_FLAG = {"README.md": "Run `tool --dry-run`.\n"}
+PROGRAM = {"pyproject.toml": '[project.scripts]\ntool = "cli:main"\n'}
+USES_FLAG = {"README.md": "Run `tool --dry-run`.\n", **PROGRAM}
 FLAG = {"cli.py": 'p.add_argument("--dry-run", help="Show")\n'}
 RENAMED = {"cli.py": 'p.add_argument("--preview", help="Show")\n'}
-PROGRAM = {"pyproject.toml": '[project.scripts]\ntool = "cli:main"\n'}
 CLAP = "struct A {{\n    #[arg(long)]\n    {}: bool,\n}}\n"
 
 
@@ -74,10 +74,6 @@ SOUND = {
     "the page to print": [{**BOOK, "src/a.md": "[a](print.html)\n"}],
     "a formula": [{"README.md": "So $a[i](x.y)$.\n"}],
     "an import in italics": [{"CLAUDE.md": "_@docs/a.md_\n", "docs/a.md": "a"}],
-    **{
-        command: [{"README.md": f"```sh\n{command}\n```\n", **FLAG}, RENAMED]
-        for command in ("git push \\\n  -f \\\n  --dry-run", "A=1 git push --dry-run", "npm ci --dry-run")
-    },
 }
 #: With the words that `fix` writes, or None.
 CORRECTED = {
@@ -86,7 +82,10 @@ CORRECTED = {
         [{"README.md": "`--no-color`", "a.py": 'option("--color/--no-color")'}, {"a.py": 'option("--ansi/--no-ansi")'}],
         "--no-ansi",
     ),
-    "our own continued command": ([{"README.md": "```\ntool \\\n --dry-run\n```", **FLAG}, RENAMED], "--preview"),
+    "our own continued command": (
+        [{"README.md": "```\ntool \\\n --dry-run\n```", **FLAG, **PROGRAM}, RENAMED],
+        "--preview",
+    ),
     **{
         command: ([{"README.md": f"`{command} --dry-run`", **FLAG, **PROGRAM}, RENAMED], written)
         for command, written in [
@@ -94,6 +93,8 @@ CORRECTED = {
             ("python cli.py", "--preview"),
             ("python -m cli", "--preview"),
             ("-n,", "--preview"),
+            ("$ A=1 sudo ./venv/bin/tool run", "--preview"),
+            ("git pull && tool $(git rev-parse HEAD)", "--preview"),
             ("npx semantic-release", None),
         ]
     },
@@ -155,6 +156,48 @@ def test_the_correction_is_right_or_absent(clone, case):
     commits, written = CORRECTED[case]
     [broken] = found_after(clone, commits)
     assert (broken.suggestion if broken.proven else None) == written
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "```sh\ngit push \\\n  -f \\\n  --dry-run\n```",
+        "`git push\n--dry-run`",
+        "`A=1 git push --dry-run`",
+        "`npm ci --dry-run`",
+        "`npx other --dry-run`",
+        "`make sync ARGS=--dry-run`",
+        "`docker run image --dry-run`",
+        "`deploy main --dry-run`",
+        "`pip install tool --dry-run`",
+        "`git add cli.py --dry-run`",
+        "`uv run --dry-run tool`",
+        "`tool $(git clean --dry-run)`",
+    ],
+)
+def test_a_flag_after_another_program_is_in_doubt(clone, text):
+    [broken] = found_after(clone, [{"README.md": text, **FLAG, **PROGRAM}, RENAMED])
+    assert "another program" in broken.doubt
+    assert not broken.proven
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"setup.py": 'setup(entry_points={"console_scripts": ["tool=cli:main"]})'},
+        {"setup.cfg": "[options.entry_points]\nconsole_scripts =\n    tool = cli:main\n"},
+        {"package.json": '{"bin": {"tool": "cli.js"}}'},
+        {"package.json": '{\n  "name": "@acme/tool",\n  "bin": "cli.js"\n}'},
+        {"Cargo.toml": '[[bin]]\nname = "tool"\n'},
+        {"go.mod": "module example.org/tool/v2\n"},
+        {"cmd/tool/main.go": ""},
+        {"bin/tool": ""},
+    ],
+    ids=str,
+)
+def test_the_ways_to_name_a_program(clone, files):
+    [broken] = found_after(clone, [{"README.md": "`tool --dry-run`", **FLAG, **files}, RENAMED])
+    assert broken.proven
 
 
 def test_a_route_in_a_readme_with_no_site_is_in_doubt(clone):

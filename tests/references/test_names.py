@@ -130,18 +130,19 @@ def test_an_everyday_word_excuses_nothing(clone, text):
 @pytest.mark.parametrize(
     ("path", "text", "broken"),
     [
-        ("a.md", "`git pull && shop --dry-run`", "--dry-run"),
-        ("a.md", f"{README}`shop build | rsync --dry-run`, `npm publish --dry-run`", "--dry-run"),
-        ("query-plan.md", README, "--dry-run"),
-        ("RELEASE_PLAN.md", README, "?--dry-run"),
-        ("a.rst", "A chat:\n\n    Hello.\n\n    Pass ``--dry-run``.", "?--dry-run"),
-        ("a.rst", "- An item.\n\n  Pass ``--dry-run``.", "--dry-run"),
+        ("a.md", "`git pull && shop --dry-run`", ["--dry-run"]),
+        ("a.md", f"{README}`shop build | rsync --dry-run`, `npm publish --dry-run`", ["--dry-run", "?--dry-run"]),
+        ("a.md", "`rsync --dry-run` or `shop --dry-run`", ["--dry-run"]),
+        ("query-plan.md", README, ["--dry-run"]),
+        ("RELEASE_PLAN.md", README, ["?--dry-run"]),
+        ("a.rst", "A chat:\n\n    Hello.\n\n    Pass ``--dry-run``.", ["?--dry-run"]),
+        ("a.rst", "- An item.\n\n  Pass ``--dry-run``.", ["--dry-run"]),
     ],
 )
 def test_plans_quotations_and_other_programs(clone, path, text, broken):
-    clone.commit({**FLAG, path: text})
+    clone.commit({**FLAG, "bin/shop": "", path: text})
     clone.commit({"cli.py": ""})
-    assert clone.broken() == [broken]
+    assert clone.broken() == broken
 
 
 def test_a_transcript_that_names_a_removed_file_does_not_fail(clone):
