@@ -254,7 +254,7 @@ def _broken_words(mentioned: Mapping[Name, FirstMention], history: History) -> I
         doubt = doubt or (_why_it_may_work(word, patches[patch.commit], tree) if patch else "")
         own = [each for each in patches[patch.commit] if word.is_in(each.body, each.path)] if patch else []
         new = successor(word.text, own)
-        is_proven = bool(new and word.kind == "flag" and _is_renamed_in_place(word.text, new, own, history))
+        is_proven = bool(new and word.kind == "flag" and _is_same_flag(word.text, new, own, history))
         outcomes[word] = patch.commit if patch else None, new, is_proven, doubt
     for name, word in ours.items():
         # An example's own document may well mean the example's flag.
@@ -425,8 +425,11 @@ def _renamed_word(name: str, old: str, new: str, word: str = r"[\w-]+") -> str |
     return renamed.get(name) or renamed.get(name.replace("-", "_"), "").replace("_", "-") or None
 
 
-def _is_renamed_in_place(old: str, new: str, patches: Sequence[Patch], history: History) -> bool:
+def _is_same_flag(old: str, new: str, patches: Sequence[Patch], history: History) -> bool:
     """Whether each whole declaration of a flag stayed the same but for its name, and is still there."""
+    # Opposites differ in how they begin: `--cache` and `--no-cache`, `--include` and `--exclude`.
+    if any(one.endswith(other.rpartition("-")[2][-4:]) for one, other in ((old, new), (new, old))):
+        return False
     before, after = [], []
     for patch in patches:
         old_text = history.text(patch.old_blob)

@@ -98,6 +98,19 @@ CORRECTED = {
             ("npx semantic-release", None),
         ]
     },
+    **{
+        f"{old} for {new}": (
+            [{"README.md": f"`{old}`", "a.py": f'option("{old}")'}, {"a.py": f'option("{new}")'}],
+            None,
+        )
+        for old, new in [
+            ("--cache", "--no-cache"),
+            ("--tls", "--notls"),
+            ("--enable-x", "--disable-x"),
+            ("--include", "--exclude"),
+            ("--min-size", "--max-size"),
+        ]
+    },
     "another arm of a case": (
         [USES_FLAG | {"a.sh": "  --dry-run)\n  DRY=1\n  ;;\n"}, {"a.sh": "  --force)\n  FORCE=1\n  ;;\n"}],
         None,
