@@ -15,7 +15,7 @@ import pytest
 from pytest_investigate.documents.anchors import heading_anchors
 from pytest_investigate.documents.reading import read_document
 from pytest_investigate.references.anchors import Anchors
-from pytest_investigate.references.sites import site_of
+from pytest_investigate.references.sites import read_page, site_of
 from pytest_investigate.tree.tree import Tree
 from support.history import Clone
 from support.sites import HEADINGS, SITES, links
@@ -96,7 +96,7 @@ def test_the_ids_are_the_same(built):
     for path in (path for path in files if "headings" in path):
         style, page = site_of(tree, path).style, Page(built_file(out, address_of(files, path)))
         assert [name for name in page.heading_ids if Anchors(tree).lack(path, name, style)] == []
-        ours = heading_anchors(read_document(path, files[path]), style)
+        ours = heading_anchors(read_page(tree, path, files[path]), style)
         assert [names for names in ours.values() if all(names) and not names & page.ids] == []
 
 

@@ -26,7 +26,7 @@ from pytest_investigate.documents.model import Document, Heading
 from pytest_investigate.documents.reading import read_document
 from pytest_investigate.references.history import History
 from pytest_investigate.references.names import document
-from pytest_investigate.references.sites import Certainty, Site, has_tab_slugs, is_mdx
+from pytest_investigate.references.sites import Certainty, Site, read_page, site_of
 from pytest_investigate.tree.git import Commit, Patch
 from pytest_investigate.tree.tree import Tree
 
@@ -112,7 +112,8 @@ class Anchors:
         if style in ("vitepress", "docusaurus", "mintlify"):  # To them, `:::` draws a box and `{{ }}` shows text.
             objects, others = set(), {each for each in others if not each.endswith("{{")}
         found, is_open = _anchors(own, style), bool(objects or others or not "".join(own.lines).strip())
-        found |= tab_slugs(own, style) if has_tab_slugs(self._tree, path) else set()
+        site = site_of(self._tree, path)
+        found |= tab_slugs(own, style) if not site or site.has_tab_slugs else set()
         for name in names:
             included = self._included(path, name)
             part = self._page(included, style) if included else _Page(set(), is_open=True)
@@ -239,7 +240,7 @@ def removals(wanted: Collection[Target], history: History) -> dict[Target, Remov
     @cache
     def version(path: str, blob: str) -> Document:
         try:
-            return read_document(path, history.text(blob), is_mdx=is_mdx(tree, path))
+            return read_page(tree, path, history.text(blob))
         except FormatError:
             return read_document(path, "")
 
@@ -274,6 +275,8 @@ def removals(wanted: Collection[Target], history: History) -> dict[Target, Remov
             by_title = {each.title: each for each in new.headings if titles[each.title] == 1}
             renamed = _same_sections(old, version(path, next_blob)).items()
             successors = {each: by_title[then.title] for each, then in renamed if then.title in by_title} | successors
+        if kind.style and (site := site_of(tree, path)) and kind.style == site.style:
+            names = {each: own for each, own in names.items() if each.level <= site.anchor_depth(path)}
         is_generated = any(now - then for now, then in zip(_build_markup(new), _build_markup(old), strict=True))
         return {each: sorted(names.get(now, ()), key=len) for each, now in successors.items()}, is_generated
 

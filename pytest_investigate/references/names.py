@@ -12,7 +12,7 @@ from pytest_investigate.core.text import decode, squeeze
 from pytest_investigate.documents.mentions import Snippet
 from pytest_investigate.documents.model import Block, Document
 from pytest_investigate.documents.reading import SIZE_LIMIT, read_document
-from pytest_investigate.references.sites import is_mdx
+from pytest_investigate.references.sites import read_page
 from pytest_investigate.tree.git import Commit
 from pytest_investigate.tree.tree import Tree
 
@@ -119,7 +119,7 @@ def document(tree: Tree, path: str) -> Document:
 
 def _document(tree: Tree, path: str) -> Document:
     if text := tree.text(path):
-        return read_document(path, text, is_mdx=is_mdx(tree, path))
+        return read_page(tree, path, text)
     if tree.has(path) and tree.data(path) is None:
         raise FormatError(Problem(path, 1, f"cannot be read: {tree.why_unreadable(path)}"))
     try:

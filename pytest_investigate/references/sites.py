@@ -12,7 +12,8 @@ from pathspec import GitIgnoreSpec
 
 from pytest_investigate.core.paths import ancestors, is_document, is_within, join, relative
 from pytest_investigate.documents.anchors import Style
-from pytest_investigate.documents.reading import front_matter
+from pytest_investigate.documents.model import Document
+from pytest_investigate.documents.reading import front_matter, read_document
 from pytest_investigate.syntax.languages import language_of
 from pytest_investigate.tree.storage import ignore_rules
 from pytest_investigate.tree.tree import Tree
@@ -62,6 +63,12 @@ class Site:
     rewrites_html = False
     #: Whether we know the address of each of its pages.
     knows_routes = True
+    #: Whether it takes every page for MDX.
+    is_mdx = False
+    #: Whether `{#id}` gives a heading its anchor.
+    reads_ids = True
+    #: Whether the title of a content tab may be an anchor.
+    has_tab_slugs = True
 
     def __init__(self, tree: Tree, settings: str, folder: str | None = None) -> None:
         self.tree = tree
@@ -83,6 +90,10 @@ class Site:
     def publishes(self, path: str) -> bool:
         # Settings at the top do not make a page of every README and AGENTS.md.
         return is_within(path, self.folder) and bool(self.folder or _DOCS_FOLDER.fullmatch(path.split("/")[0]))
+
+    def anchor_depth(self, page: str) -> int:
+        """The deepest level of heading that surely gets an anchor from its title."""
+        return 6
 
     def files(self, page: str, path: str) -> list[str]:
         """The files that a Markdown link may name, the likeliest first."""
@@ -200,12 +211,13 @@ class _MkDocs(Site):
         return _by_name(self.options.get("plugins"))
 
     @cached_property
-    def extensions(self) -> dict[str, Any]:
-        return _by_name(self.options.get("markdown_extensions"))
+    def _extensions(self) -> dict[str, Any]:
+        named = _by_name(self.options.get("markdown_extensions"))
+        return {name.removeprefix("markdown.extensions."): _by_name(options) for name, options in named.items()}
 
     @cached_property
     def style(self) -> Style | None:  # type: ignore[override]
-        toc = _by_name(self.extensions.get("toc") or self.extensions.get("markdown.extensions.toc"))
+        toc = self._extensions.get("toc", {})
         slugify = str(toc.get("slugify", ""))
         if toc.get("separator", "-") != "-" or not self.options:
             return None
@@ -216,6 +228,16 @@ class _MkDocs(Site):
     @cached_property
     def is_complete(self) -> bool:
         return bool(self.options) and "hooks" not in self.options and all(map(_PLAIN_PLUGIN.fullmatch, self._plugins))
+
+    @property
+    def reads_ids(self) -> bool:  # type: ignore[override]
+        """Zensical has the extension by default, and a plugin may add it."""
+        is_listed = not self._extensions.keys().isdisjoint({"attr_list", "extra", "pymdownx.extra"})
+        return is_listed or self.settings.endswith(".toml") or not self.is_complete
+
+    @property
+    def has_tab_slugs(self) -> bool:  # type: ignore[override]
+        return "slugify" in self._extensions.get("pymdownx.tabbed", {})
 
     @cached_property
     def _excluded(self) -> GitIgnoreSpec:
@@ -258,6 +280,10 @@ class Sphinx(Site):
     def publishes(self, path: str) -> bool:
         return super().publishes(path) or (path.endswith(".rst") and not self.folder)
 
+    def anchor_depth(self, page: str) -> int:
+        depth = re.search(r"(?m)^myst_heading_anchors *= *(\d)", self.text)
+        return 6 if page.endswith(".rst") else int(depth[1]) if depth else 0
+
 
 class _Docusaurus(Site):
     style = "docusaurus"
@@ -280,6 +306,10 @@ class _Docusaurus(Site):
     @property
     def knows_routes(self) -> bool:  # type: ignore[override]
         return join(self.home, "versioned_docs") not in self._content
+
+    @cached_property
+    def is_mdx(self) -> bool:  # type: ignore[override]
+        return not re.search(r"""\bformat:\s*["'](?:md|detect)["']""", self.text)
 
     def publishes(self, path: str) -> bool:
         return any(is_within(path, folder) for folder in self._content)
@@ -410,16 +440,12 @@ def has_site(tree: Tree) -> bool:
     return bool(tree.once(_sites))
 
 
-def is_mdx(tree: Tree, path: str) -> bool:
-    """Docusaurus takes every page for MDX, unless its settings say otherwise."""
-    sites = (site for site in tree.once(_sites) if isinstance(site, _Docusaurus) and site.publishes(path))
-    return any(not re.search(r"""\bformat:\s*["'](?:md|detect)["']""", site.text) for site in sites)
-
-
-def has_tab_slugs(tree: Tree, path: str) -> bool:
-    """Whether MkDocs makes anchors of the titles of a page's content tabs."""
+def read_page(tree: Tree, path: str, text: str) -> Document:
+    """Any version of a document, as its site reads it. Raises FormatError."""
     site = site_of(tree, path)
-    return not isinstance(site, _MkDocs) or "slugify" in _by_name(site.extensions.get("pymdownx.tabbed"))
+    if site and not site.reads_ids:  # The braces are then punctuation like any other.
+        text = re.sub(r"\{(?=:? *#)", "(", text)
+    return read_document(path, text, is_mdx=bool(site and site.is_mdx))
 
 
 def unreadable_settings(tree: Tree) -> list[str]:

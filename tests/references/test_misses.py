@@ -9,6 +9,8 @@ SPHINX = {"docs/conf.py": "project = 'x'\n"}
 DOCUSAURUS = {"docusaurus.config.js": ""}
 VITEPRESS = {"docs/.vitepress/config.mts": ""}
 BOOK = {"book.toml": "", "src/SUMMARY.md": ""}
+ATTRIBUTES = {"mkdocs.yml": "markdown_extensions: [attr_list]\n"}
+MYST = {"docs/conf.py": "project = 'x'\nmyst_heading_anchors = 2\n"}
 TABS = '<Tabs>\n  <TabItem value="a">\n\n    {}\n\n  </TabItem>\n</Tabs>\n'
 PROGRAM = {"pyproject.toml": '[project.scripts]\ntool = "cli:main"\n'}
 USES_FLAG = {"README.md": "Run `tool --dry-run`.\n", **PROGRAM}
@@ -35,6 +37,7 @@ BROKEN = {
     "beside older versions": [{**DOCUSAURUS, "versioned_docs/v/a.md": "# A", "docs/a.md": "[a](./gone.md)"}],
     "indented in a component": [{**DOCUSAURUS, "docs/a.md": TABS.format("[a](./gone.md)")}],
     "a title in front matter": retitled("# Install\n", "---\ntitle: Install\n---\n# Setup\n", "install", MKDOCS),
+    "an id without attr_list": [{**MKDOCS, "docs/a.md": "## B {#c}\n\n[a](#c)\n"}],
     "a tab with no slug": retitled("# A\n## Linux\n", '# A\n=== "Linux"\n    a\n', "linux", MKDOCS),
     "a defined term of MkDocs": [{**MKDOCS, "docs/a.md": "[a](#term)\n\nTerm\n:   A thing.\n"}],
     "an attribute in a sentence": [{"README.md": "# A\n\n[a](#timeout). Pass name=timeout to it.\n"}],
@@ -132,6 +135,10 @@ CORRECTED = {
         retitled(f"## The [a][f] way\n{TEXT}\n[f]: b.md\n", f"## FAQ\n{TEXT}\n[f]: b.md\n", "the-a-way"),
         "a.md#faq",
     ),
+    "an id with attr_list": (retitled(f"## A\n{TEXT}", f"## B {{#c}}\n{TEXT}", "a", ATTRIBUTES), "a.md#c"),
+    "an id without attr_list": (retitled(f"## A\n{TEXT}", f"## B {{#c}}\n{TEXT}", "a", MKDOCS), "a.md#b-c"),
+    "a heading that MyST gives an anchor": (retitled(f"## A\n{TEXT}", f"## B\n{TEXT}", "a", MYST), "a.md#b"),
+    "a heading too deep for MyST": (retitled(f"## A\n{TEXT}", f"### B\n{TEXT}", "a", MYST), None),
     "braces under VitePress": (retitled(f"## List\n{TEXT}", f"## GET /{{id}}\n{TEXT}", "list", VITEPRESS), None),
     "a page of mdBook that became a README": (
         [{**BOOK, "src/a.md": "[a](d.md)", "src/d.md": TEXT}, {"src/d.md": None, "src/d/README.md": TEXT}],

@@ -66,6 +66,11 @@ SITES = {
 </div>
 """,
     },
+    "mkdocs without attr_list": {
+        "mkdocs.yml": "site_name: Shop\n",
+        "docs/headings.md": "## Named {#own}\n",
+        "docs/index.md": "[a](headings.md#named-own) [no](headings.md#own)",
+    },
     "mkdocs with pymdownx's slugs": {
         "mkdocs.yml": SLUGIFY + "object/apply:pymdownx.slugs.slugify {kwds: {case: lower}}\n",
         "docs/headings.md": HEADINGS,
