@@ -67,6 +67,7 @@ class LinkResolver:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
         self._anchors = Anchors(tree)
+        self._absent_submodules = tree.submodules - tree.folders
         self.real = cache(tree.real)
         self._in_repository = cache(self._find_in_repository)
 
@@ -120,6 +121,8 @@ class LinkResolver:
                 return ""
             if self._tree.ignores(self.real(found.places[0])):
                 return NoFile("unknown", found.places, "Git ignores it, so a build or the reader may supply it.")
+        if isinstance(found, str) and not self._absent_submodules.isdisjoint(ancestors(found)):
+            return NoFile("unknown", [found], "It lies in a submodule that is not checked out.")
         if fragment and isinstance(found, str) and is_document(found) and self._tree.has(self.real(found)):
             return self._lacks_anchor(found, unquote(fragment), site) or found
         return found
@@ -164,7 +167,7 @@ class LinkResolver:
         )
         # Sphinx looks for a label or a page in other projects too, but not for an entry of a table of contents.
         is_shared = site and "intersphinx" in site.text and link.role in ("label", "page")
-        if is_shared or (link.role == "label" and not tree.submodules <= tree.folders):
+        if is_shared or (link.role == "label" and self._absent_submodules):
             is_complete = False
         if link.role == "label":
             if not site or self._anchors.has_label(site, name):

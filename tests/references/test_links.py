@@ -359,3 +359,5 @@ def test_links_into_a_submodule_are_checked_if_it_is_there(clone, tmp_path, stag
     assert clone.broken("README.md", staged=staged) == ["lib/README.md#no", "lib/no.md"]
     clone.git("submodule", "deinit", "-q", "lib")
     assert clone.broken("README.md", staged=staged) == []
+    assert clone.checked.counts["README.md"] == 1
+    assert clone.checked.undecided["README.md"] == 3
