@@ -92,6 +92,11 @@ def heading_anchors(document: Document, style: Style) -> dict[Heading, set[str]]
         spellings.append([_MAY_VANISH.sub("", each) for each in words])
     if style == "mdbook":
         spellings.append([re.sub("---?", "", each) for each in words])
+    if style == "vitepress":  # It spells out an entity such as `&amp;`.
+        has_entity = (re.search(r"&\w+;", document.lines[each.line - 1]) for each in plain)
+        spellings.append(
+            [html.escape(each, quote=False) if has else each for each, has in zip(words, has_entity, strict=True)]
+        )
     if style in ("mdbook", "vitepress"):  # Any braces at the end may be taken for attributes.
         spellings.append([re.sub(r"\{[^{}]*\}$", "", each) for each in words])
     for titles in dict.fromkeys(map(tuple, spellings)):

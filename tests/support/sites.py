@@ -122,12 +122,13 @@ Home
         "docs/.vitepress/config.mjs": "export default {ignoreDeadLinks: true}",
         "docs/public/logo.png": "",
         "docs/guide/part.md": "## Included",
-        "docs/guide/headings.md": f"{HEADINGS}## Named {{#own}}\n\n::: code-group\n```sh\na\n```\n:::\n\n"
+        "docs/guide/headings.md": f"{HEADINGS}## Q &amp; A\n## Named {{#own}}\n\n::: code-group\n```sh\na\n```\n:::\n\n"
         "<!--@include: ./part.md-->\n",
         "docs/guide/index.md": "[a](../index.md) [a](./headings.html) [a](/)",
         "docs/index.md": """
 [a](/guide/headings#_1-first-max-size-step) [a](./guide/headings.md#set-up-1) [a](guide/) [a](/logo.png)
 [a](guide/headings#included) [no](/guide/gone) [no](guide/headings#missing) [no](guide/headings#read--writeall)
+[a](guide/headings#q-amp-a)
 """,
     },
     "mdbook": {
