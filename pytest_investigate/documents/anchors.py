@@ -112,6 +112,14 @@ def labels(text: str) -> set[str]:
     return set(map(label, _last_groups(_LABEL, text))) if is_marked else set()
 
 
+def own_labels(document: Document) -> set[str]:
+    """Without those that an example only shows. A directive for code may have a name of its own."""
+    examples = (each for each in document.blocks if each.kind == "code" and not each.info.startswith("{"))
+    shown = {number for each in examples for number in range(each.start, each.end + 1)}
+    lines = enumerate(document.lines, 1)
+    return labels("\n".join(line for number, line in lines if number not in shown or line.lstrip().startswith(":")))
+
+
 def label(name: str) -> str:
     return " ".join(name.lower().split())
 
@@ -121,7 +129,7 @@ def _last_groups(pattern: re.Pattern[str], text: str) -> Iterator[str]:
 
 
 def _written_ids(document: Document) -> set[str]:
-    return {*map(html.unescape, _last_groups(_ID, shown_text(document))), *labels("\n".join(document.lines))}
+    return {*map(html.unescape, _last_groups(_ID, shown_text(document))), *own_labels(document)}
 
 
 def _other_headings(document: Document, style: Style) -> Iterator[Heading]:

@@ -19,6 +19,7 @@ from pytest_investigate.documents.anchors import (
     label,
     labels,
     own_keys,
+    own_labels,
     tab_slugs,
 )
 from pytest_investigate.documents.mentions import shown_text
@@ -192,8 +193,9 @@ def _spelled(fragment: str, style: Style | None) -> str:
 
 def _written_labels(tree: Tree) -> set[str]:
     """A label may stand in a docstring."""
-    paths = (path for path in tree.listed if is_document(path) or path.endswith((".py", ".txt", ".inc")))
-    return {each for path in paths for each in labels(tree.text(path))}
+    pages = [path for path in filter(is_document, tree.listed) if labels(tree.text(path))]
+    others = [path for path in tree.listed if path.endswith((".py", ".txt", ".inc"))]
+    return set().union(*(own_labels(_document(tree, path)) for path in pages), *map(labels, map(tree.text, others)))
 
 
 def _pages(tree: Tree, where: str | Site) -> list[str]:
@@ -247,7 +249,7 @@ def removals(wanted: Collection[Target], history: History) -> dict[Target, Remov
     @cache
     def had(kind: Target, path: str, blob: str) -> dict[str, Heading | None]:
         page = version(path, blob)
-        others = labels("\n".join(page.lines)) if isinstance(kind.where, Site) else _anchors(page, kind.style)
+        others = own_labels(page) if isinstance(kind.where, Site) else _anchors(page, kind.style)
         return dict.fromkeys(others) | {
             _normal(kind, name): each for each, names in _headings(kind, page).items() for name in names
         }
