@@ -10,7 +10,7 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
 
 from pytest_investigate.documents.inline import backtick_spans, blanked, without_comments
-from pytest_investigate.documents.model import Block, Heading, Parsed, ParsedPassage, passage
+from pytest_investigate.documents.model import Block, Document, Heading, ParsedPassage, passage
 
 _ATTRIBUTES = r"""(?:"[^"]*+"|'[^'\n]*+'|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}|[^<>"'{}`])*+"""
 _TAGS = re.compile(rf"(?:</?(?:[A-Za-z][\w.-]*+(?=[\s/>]){_ATTRIBUTES})?>[ \t]*+)++(?=\n|\Z)")
@@ -163,23 +163,25 @@ def _admonition(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     return True
 
 
-def parse(lines: list[str], *, is_mdx: bool) -> Parsed:
+def parse(document: Document, *, skip: int, is_mdx: bool) -> None:
+    """Fill in the document from what follows its first ``skip`` lines."""
+    lines = [""] * skip + document.lines[skip:]
     tokens = [token for token in _block_parser(is_mdx=is_mdx).parse("\n".join(lines)) if token.map]
     blocks = [token for token in tokens if token.type != "inline"]
-    parsed = Parsed(passages=partial(_passages, blocks, lines), blocks=list(_blocks(blocks, lines)))
+    document.passages = partial(_passages, blocks, lines)
+    document.blocks.extend(_blocks(blocks, lines))
     for index, token in enumerate(tokens):
         if token.type == "heading_open":
             line, level = _lines(token)[0], int(token.tag[1])
-            parsed.headings.append(heading(line, level, tokens[index + 1].content, is_nested=token.level > 0))
+            document.headings.append(heading(line, level, tokens[index + 1].content, is_nested=token.level > 0))
         elif _is_comment(token):
-            parsed.hidden.update(_numbers(token))
+            document.hidden.update(_numbers(token))
     if too_deep := next((token for token in tokens if token.level + token.nesting >= _DEEPEST), None):
-        parsed.unread.append((_numbers(too_deep).start, "this is nested too deeply"))
+        document.unread.append((_numbers(too_deep).start, "this is nested too deeply"))
     if tokens and (unclosed := _unclosed(tokens[-1])):
-        parsed.unread.append((_numbers(tokens[-1]).start, f"this {unclosed} is never closed"))
+        document.unread.append((_numbers(tokens[-1]).start, f"this {unclosed} is never closed"))
     if any("investigate:" in line for line in lines):
-        _exempt(tokens, lines, parsed)
-    return parsed
+        _exempt(tokens, document)
 
 
 def _unclosed(token: Token) -> str:
@@ -271,19 +273,19 @@ def _blocks(tokens: list[Token], lines: list[str]) -> Iterator[Block]:
             yield Block(start, end, "code", token.info.strip(), is_quoted)
 
 
-def _exempt(tokens: list[Token], lines: list[str], parsed: Parsed) -> None:
+def _exempt(tokens: list[Token], document: Document) -> None:
     switches = []
     shown = [*(index for index, token in enumerate(tokens) if not _is_comment(token)), len(tokens) - 1]
     for index, token in enumerate(tokens):
         if token.type not in ("comment", "html_block", "definition", "paragraph_open", "heading_open", "tr_open"):
             continue
         numbers = _numbers(token)
-        text = "\n".join(lines[numbers.start - 1 : numbers.stop - 1])
+        text = "\n".join(document.lines[numbers.start - 1 : numbers.stop - 1])
         for found in _SWITCH.finditer(blanked(text, backtick_spans(text))):
             if found[1] != "ignore":
                 switches.append((numbers.start + text.count("\n", 0, found.start()), found[1]))
             elif _is_comment(token) or token.type == "definition":
-                parsed.hidden.update(_numbers(tokens[shown[bisect_left(shown, index + 1, hi=len(shown) - 1)]]))
+                document.hidden.update(_numbers(tokens[shown[bisect_left(shown, index + 1, hi=len(shown) - 1)]]))
             else:
-                parsed.hidden.update(numbers)
-    parsed.switch_off(switches, len(lines))
+                document.hidden.update(numbers)
+    document.switch_off(switches)

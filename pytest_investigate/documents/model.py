@@ -3,6 +3,7 @@
 import itertools
 import re
 import unicodedata
+from bisect import bisect
 from collections.abc import Callable, Iterable, Iterator, Set
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -57,12 +58,14 @@ class Block(NamedTuple):
     is_quoted: bool = False
 
 
-@dataclass(slots=True)
-class Parsed:
-    """What the parser of one format finds."""
+@dataclass(eq=False)
+class Document:
+    """The parser of its format fills it in. After that it is shared, and must not be changed."""
 
+    path: str
+    lines: list[str]
     headings: list[Heading] = field(default_factory=list)
-    #: Checking references seldom needs them.
+    #: With their hidden lines, unlike those of the sections. Checking references seldom needs them.
     passages: Callable[[], Iterable[ParsedPassage]] = tuple
     blocks: list[Block] = field(default_factory=list)
     #: The lines of comments, and those that the author exempted.
@@ -70,7 +73,7 @@ class Parsed:
     #: Each line after which the rest is not read as text, with the cause.
     unread: list[tuple[int, str]] = field(default_factory=list)
 
-    def switch_off(self, switches: list[tuple[int, str]], last_line: int) -> None:
+    def switch_off(self, switches: list[tuple[int, str]]) -> None:
         """Hide the lines from each ``off`` to the next ``on``, or else to the end."""
         since = None
         for line, switch in sorted(switches):
@@ -80,20 +83,8 @@ class Parsed:
                 self.hidden.update(range(since, line + 1))
                 since = None
         if since is not None:
-            self.hidden.update(range(since, last_line + 1))
+            self.hidden.update(range(since, len(self.lines) + 1))
             self.unread.append((since, "this investigate:off has no investigate:on"))
-
-
-@dataclass(frozen=True)
-class Document:
-    path: str
-    lines: list[str]
-    headings: list[Heading]
-    #: With their hidden lines. Those of the sections have none.
-    _passages: Callable[[], Iterable[ParsedPassage]]
-    blocks: list[Block]
-    hidden: Set[int]
-    unread: list[tuple[int, str]]
 
     @cached_property
     def is_rst(self) -> bool:
@@ -107,14 +98,11 @@ class Document:
         for heading, anchor in zip(self.headings, anchors, strict=True):
             if not heading.is_nested:
                 above = [each for each in above if each.level < heading.level]
-                sections.append(
-                    ParsedSection(anchor, heading.title, tuple(each.title for each in above), heading.line, [])
-                )
+                parents = tuple(each.title for each in above)
+                sections.append(ParsedSection(anchor, heading.title, parents, heading.line, []))
                 above.append(heading)
-        index = 0
-        for whole in self._passages():
-            while index + 1 < len(sections) and sections[index + 1].line <= whole.start:
-                index += 1
+        for whole in self.passages():
+            index = bisect(sections, whole.start, key=lambda section: section.line) - 1
             sections[index].passages.extend(_visible_parts(whole, self.hidden, self.lines))
         return sections if sections[0].passages else sections[1:]
 

@@ -8,8 +8,7 @@ from functools import lru_cache
 from pytest_investigate.core.errors import FormatError, Problem
 from pytest_investigate.core.passage import Passage, Section, unwrapped
 from pytest_investigate.core.text import cut, digest, shorten, squeeze
-from pytest_investigate.documents import model
-from pytest_investigate.documents.model import Document, Parsed
+from pytest_investigate.documents.model import Document, ParsedPassage
 
 #: In characters.
 SIZE_LIMIT = 2_000_000
@@ -35,12 +34,12 @@ def _read(path: str, text: str, is_mdx: bool) -> Document:
         raise FormatError(Problem(path, 1, message))
     if "\0" in text:
         raise FormatError(Problem(path, 1, "is not UTF-8 text. Save it as UTF-8, or exclude it"))
-    lines = text.split("\n")
+    document = Document(path, text.split("\n"))
     try:
-        parsed = _parse(path.lower(), lines, is_mdx)
+        _parse(document, is_mdx)
     except RecursionError:
         raise FormatError(Problem(path, 1, "is nested too deeply to be read. Flatten it, or exclude it")) from None
-    return Document(path, lines, parsed.headings, parsed.passages, parsed.blocks, parsed.hidden, parsed.unread)
+    return document
 
 
 def fenced_head(lines: Sequence[str]) -> Sequence[str]:
@@ -56,19 +55,20 @@ def front_matter(lines: Sequence[str]) -> Sequence[str]:
     return head if _FRONT_MATTER_KEY.match(first.lstrip()) else []
 
 
-def _parse(path: str, lines: list[str], is_mdx: bool) -> Parsed:
+def _parse(document: Document, is_mdx: bool) -> None:
     # Each parser takes a while to import, and many runs need neither.
-    if path.endswith(".rst"):
+    if document.is_rst:
         from pytest_investigate.documents import rst
 
-        return rst.parse(lines)
-    from pytest_investigate.documents import markdown
+        rst.parse(document)
+    else:
+        from pytest_investigate.documents import markdown
 
-    skipped = len(head) + 2 if (head := front_matter(lines)) else 0
-    return markdown.parse([""] * skipped + lines[skipped:], is_mdx=is_mdx)
+        head = front_matter(document.lines)
+        markdown.parse(document, skip=len(head) + 2 if head else 0, is_mdx=is_mdx)
 
 
-def sections_of(document: model.Document) -> Iterator[Section]:
+def sections_of(document: Document) -> Iterator[Section]:
     """Those that have passages."""
     keys = {each: _key(each) for section in document.sections for each in section.passages}
     repeats = Counter(keys.values())
@@ -92,7 +92,7 @@ def sections_of(document: model.Document) -> Iterator[Section]:
             yield Section(name, section.line, tuple(passages))
 
 
-def rest_of_list(document: model.Document, passage: Passage, shown: Collection[Passage]) -> str:
+def rest_of_list(document: Document, passage: Passage, shown: Collection[Passage]) -> str:
     """How the items or rows beside a passage begin, unless they are ``shown``, so that one can tell what is missing."""
     if not _ITEM_OR_ROW.match(passage.text):
         return ""
@@ -103,11 +103,11 @@ def rest_of_list(document: model.Document, passage: Passage, shown: Collection[P
     return cut("\n".join(others), 1200)
 
 
-def _key(passage: model.ParsedPassage) -> str:
+def _key(passage: ParsedPassage) -> str:
     return digest(unwrapped(passage.text, is_code=passage.is_code), unwrapped(passage.lead))
 
 
-def _lead_ins(passages: Sequence[model.ParsedPassage]) -> Iterator[str]:
+def _lead_ins(passages: Sequence[ParsedPassage]) -> Iterator[str]:
     """A list, table or example is introduced by the paragraph above it, and a paragraph only by a colon."""
     paragraph = announcement = ""
     for each in passages:

@@ -10,7 +10,7 @@ from typing import Any
 from docutils import frontend, nodes, utils
 from docutils.parsers.rst import Parser, states
 
-from pytest_investigate.documents.model import Block, Heading, Parsed, ParsedPassage, passage
+from pytest_investigate.documents.model import Block, Document, Heading, ParsedPassage, passage
 
 DIRECTIVE = re.compile(r"(\s*+)\.\. +(?:\|[^|]+\| +)?([\w][\w:+.-]*?) ?::(?:\s+(.*)|$)")
 _EXPLICIT = re.compile(r"\s*\.\.(?:\s|$)")
@@ -40,18 +40,16 @@ class _NoInlineMarkup(states.Inliner):
         return [nodes.Text(text)], []
 
 
-def parse(lines: list[str]) -> Parsed:
-    tree = _tree(lines)
-    parsed = Parsed(headings=[_heading(section, lines) for section in tree.findall(nodes.section)])
+def parse(document: Document) -> None:
+    tree = _tree(document.lines)
+    document.headings.extend(_heading(section, document.lines) for section in tree.findall(nodes.section))
     literals = {
         node.line: node.line + node.rawsource.count("\n")
         for node in tree.findall(nodes.literal_block)
         if node.line and not isinstance(node.parent, nodes.system_message)
     }
-    _scan(lines, literals, parsed)
-    titles = {number for heading in parsed.headings for number in _title_lines(heading, lines)}
-    parsed.passages = partial(_passages, lines, titles, parsed)
-    return parsed
+    _scan(document, literals)
+    document.passages = partial(_passages, document)
 
 
 def _tree(lines: list[str]) -> nodes.document:
@@ -128,9 +126,9 @@ def _paragraph_end(lines: list[str], start: int) -> int:
     return end
 
 
-def _scan(lines: list[str], literals: dict[int, int], parsed: Parsed) -> None:
+def _scan(document: Document, literals: dict[int, int]) -> None:
     """Find the innermost blocks, and the lines that are hidden."""
-    switches = []
+    lines, switches = document.lines, []
     is_ignored = False
     start = 1
     while start <= len(lines):
@@ -139,23 +137,23 @@ def _scan(lines: list[str], literals: dict[int, int], parsed: Parsed) -> None:
             start += 1
             continue
         if block := _block(lines, start, literals):
-            is_quoted = bool(parsed.blocks) and _is_quoted(lines, block, parsed.blocks[-1])
-            parsed.blocks.append(block._replace(is_quoted=is_quoted))
+            is_quoted = bool(document.blocks) and _is_quoted(lines, block, document.blocks[-1])
+            document.blocks.append(block._replace(is_quoted=is_quoted))
             end = block.end
             if is_ignored:
-                parsed.hidden.update(range(start, indented_end(lines, _last_at_margin(lines, block)) + 1))
+                document.hidden.update(range(start, indented_end(lines, _last_at_margin(lines, block)) + 1))
             is_ignored = False
         else:
             switch = _SWITCH.match(line)
             # An empty comment only ends the block before it.
             is_empty = line.strip() == ".." and not "".join(lines[start : start + 1]).strip()
             end = start if is_empty or switch else indented_end(lines, start)
-            parsed.hidden.update(range(start, end + 1))
+            document.hidden.update(range(start, end + 1))
             if switch:
                 switches.append((start, switch[1]))
                 is_ignored = switch[1] == "ignore"
         start = end + 1
-    parsed.switch_off(switches, len(lines))
+    document.switch_off(switches)
 
 
 def _is_quoted(lines: list[str], block: Block, above: Block) -> bool:
@@ -194,8 +192,10 @@ def _block(lines: list[str], start: int, literals: dict[int, int]) -> Block | No
     return Block(start, _paragraph_end(lines, start), "prose")
 
 
-def _passages(lines: list[str], titles: set[int], parsed: Parsed) -> Iterator[ParsedPassage]:
-    starting = {block.start: block for block in parsed.blocks}
+def _passages(document: Document) -> Iterator[ParsedPassage]:
+    lines = document.lines
+    titles = {number for heading in document.headings for number in _title_lines(heading, lines)}
+    starting = {block.start: block for block in document.blocks}
     start = 1
     while start <= len(lines):
         line, block, end = lines[start - 1], starting.get(start), start
