@@ -96,17 +96,19 @@ def mentions(document: Document, *, is_imported: bool = False) -> Mentions:
         if block.kind == "directive" or "{" in document.lines[block.start - 1]:
             _read_directive(document, block, found)
         if block.kind == "code":
-            lines = enumerate(document.lines[block.start - 1 : block.end], block.start)
+            lines: Iterator[tuple[int, str]] = enumerate(document.lines[block.start - 1 : block.end], block.start)
+            if block.info.startswith("diff"):  # What it removes is of the past.
+                lines = (each for each in lines if not each[1].lstrip().startswith("-"))
             found.snippets.extend([Snippet(number, line, block, "code") for number, line in lines if line.strip("`")])
         elif block.kind == "target":
             found.links.extend(_defined_link(document, block, uses))
         elif _MARKUP.search(text := document.source(block)):
             inline = _in_rst(text) if document.is_rst else _in_markdown(block, text, has_imports)
             _read_inline(block, text, inline, found)
-    hidden = document.hidden
+    passed_over = document.hidden | document.version_notes  # A note's names are old, but its links must work.
     return Mentions(
-        [link for link in dict.fromkeys(found.links) if link.line not in hidden],
-        [snippet for snippet in found.snippets if snippet.line not in hidden] if hidden else found.snippets,
+        [link for link in dict.fromkeys(found.links) if link.line not in document.hidden],
+        [each for each in found.snippets if each.line not in passed_over] if passed_over else found.snippets,
     )
 
 

@@ -70,6 +70,8 @@ class Document:
     blocks: list[Block] = field(default_factory=list)
     #: The lines of comments, and those that the author exempted.
     hidden: set[int] = field(default_factory=set)
+    #: The lines of Sphinx's notes on versions.
+    version_notes: set[int] = field(default_factory=set)
     #: Each line after which the rest is not read as text, with the cause.
     unread: list[tuple[int, str]] = field(default_factory=list)
 

@@ -12,7 +12,7 @@ from docutils.parsers.rst import Parser, states
 
 from pytest_investigate.documents.model import Block, Document, Heading, ParsedPassage, passage
 
-DIRECTIVE = re.compile(r"(\s*+)\.\. +(?:\|[^|]+\| +)?([\w][\w:+.-]*?) ?::(?:\s+(.*)|$)")
+_DIRECTIVE = re.compile(r"(\s*+)\.\. +(?:\|[^|]+\| +)?([\w][\w:+.-]*?) ?::(?:\s+(.*)|$)")
 _EXPLICIT = re.compile(r"\s*\.\.(?:\s|$)")
 _TARGET = re.compile(r"\s*(?:\.\. +_(?:`[^`]+`|[^:]+):|__ )\s*(.*)")
 _FOOTNOTE = re.compile(r"\s*\.\. +\[[^\]\s]+\]\s")
@@ -76,7 +76,7 @@ def _with_structure(lines: list[str]) -> Iterator[str]:
     is_announced = False
     for start, stop in itertools.pairwise([0, *starts, len(lines)]):
         block = lines[start:stop]
-        has_literal = any(line.rstrip().endswith("::") and not DIRECTIVE.match(line) for line in block)
+        has_literal = any(line.rstrip().endswith("::") and not _DIRECTIVE.match(line) for line in block)
         is_needed = is_announced or has_literal or any(map(_UNDERLINE.match, block))
         yield from block if is_needed else ("" for _ in block)
         is_announced = "".join(block).rstrip().endswith("::")
@@ -84,7 +84,7 @@ def _with_structure(lines: list[str]) -> Iterator[str]:
 
 def _without_directive(line: str) -> str:
     """A directive's first line as a comment, or as a field if its body is to be parsed."""
-    if not (found := DIRECTIVE.match(line)):
+    if not (found := _DIRECTIVE.match(line)):
         return line
     return f"{found[1]}.. code" if _CODE.fullmatch(found[2]) else f"{found[1]}:directive: {found[3] or ''}"
 
@@ -108,7 +108,7 @@ def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
 
 
-def indented_end(lines: list[str], start: int) -> int:
+def _indented_end(lines: list[str], start: int) -> int:
     """The last of the lines that are indented under line ``start``."""
     end, margin = start, _indent(lines[start - 1])
     for number in range(start + 1, len(lines) + 1):
@@ -141,13 +141,15 @@ def _scan(document: Document, literals: dict[int, int]) -> None:
             document.blocks.append(block._replace(is_quoted=is_quoted))
             end = block.end
             if is_ignored:
-                document.hidden.update(range(start, indented_end(lines, _last_at_margin(lines, block)) + 1))
+                document.hidden.update(range(start, _indented_end(lines, _last_at_margin(lines, block)) + 1))
+            if block.kind == "directive" and block.info.startswith(("version", "deprecated")):
+                document.version_notes.update(range(start + 1, _indented_end(lines, start) + 1))
             is_ignored = False
         else:
             switch = _SWITCH.match(line)
             # An empty comment only ends the block before it.
             is_empty = line.strip() == ".." and not "".join(lines[start : start + 1]).strip()
-            end = start if is_empty or switch else indented_end(lines, start)
+            end = start if is_empty or switch else _indented_end(lines, start)
             document.hidden.update(range(start, end + 1))
             if switch:
                 switches.append((start, switch[1]))
@@ -175,15 +177,15 @@ def _block(lines: list[str], start: int, literals: dict[int, int]) -> Block | No
     line = lines[start - 1]
     if start in literals:
         return Block(start, literals[start], "code")
-    if found := DIRECTIVE.match(line):
+    if found := _DIRECTIVE.match(line):
         if _CODE.fullmatch(found[2]):
             language = found[3] or "" if found[2] in ("code", "code-block", "sourcecode") else found[2]
-            return Block(start, indented_end(lines, start), "code", language.strip())
+            return Block(start, _indented_end(lines, start), "code", language.strip())
         if found[2] == "toctree":
-            return Block(start, indented_end(lines, start), "directive", found[2])
-        return Block(start, min(_paragraph_end(lines, start), indented_end(lines, start)), "directive", found[2])
+            return Block(start, _indented_end(lines, start), "directive", found[2])
+        return Block(start, min(_paragraph_end(lines, start), _indented_end(lines, start)), "directive", found[2])
     if found := _TARGET.match(line):
-        end = min(_paragraph_end(lines, start), indented_end(lines, start))
+        end = min(_paragraph_end(lines, start), _indented_end(lines, start))
         return Block(start, end, "target", "".join(map(str.strip, [found[1], *lines[start:end]])))
     if _EXPLICIT.match(line) and not _FOOTNOTE.match(line):
         return None
@@ -209,12 +211,12 @@ def _passages(document: Document) -> Iterator[ParsedPassage]:
             end = _table_end(lines, start)
             yield from _rows(lines, start, end)
         elif _EXPLICIT.match(line) or _ITEM.match(line):
-            end = indented_end(lines, start)
+            end = _indented_end(lines, start)
             yield passage(lines, start, end)
         elif not _ADORNMENT.match(line):
             end = _paragraph_end(lines, start)
             if end > start and _indent(lines[start]) > _indent(line):  # A term and its definition.
-                end = indented_end(lines, start)
+                end = _indented_end(lines, start)
             yield passage(lines, start, end)
         start = end + 1
 

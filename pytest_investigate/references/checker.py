@@ -14,7 +14,7 @@ from pytest_investigate.documents.model import Document
 from pytest_investigate.references import definitions, imports, links, paths
 from pytest_investigate.references.corrections import merged
 from pytest_investigate.references.history import HORIZON, History
-from pytest_investigate.references.names import Name, document, doubt_about, is_marked_as_past, names
+from pytest_investigate.references.names import Name, document, doubt_about, names
 from pytest_investigate.references.sites import unreadable_settings
 from pytest_investigate.tree.tree import Tree
 
@@ -142,7 +142,7 @@ class _Check:
         for file, (_, snippets) in self._mentions.items():
             own = list(imports.own_imports(tree, file, snippets))
             self.counts[file] += len(own)
-            failures += [(it, each) for it in own if (each := imports.failure(tree, it)) and self._is_current(it)]
+            failures += [(it, each) for it in own if (each := imports.failure(tree, it))]
         return imports.broken(failures, self._history)
 
     def _absent(self) -> list[Name]:
@@ -152,12 +152,8 @@ class _Check:
         self.counts.update(name.file for name in named)
         absent = definitions.absent([name for name in named if name.kind != "path"], tree, root)
         absent += [name for name in named if name.kind == "path" and paths.is_absent(name, tree, root)]
-        absent = list(filter(self._is_current, absent))
         self.needs_history = bool(absent)
         return absent
-
-    def _is_current(self, name: Name) -> bool:
-        return not is_marked_as_past(self._documents[name.file], name.snippet)
 
 
 def _limits_of_history(history: History, tree: Tree) -> Iterator[str]:

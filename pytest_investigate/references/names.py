@@ -173,22 +173,6 @@ def _find(text: str, place: str, language: str) -> Iterator[_Found]:
                 yield "symbol", word, found.start(found.lastindex or 0), ""
 
 
-def is_marked_as_past(page: Document, snippet: Snippet) -> bool:
-    """Whether markup says so: a line that a diff removes, or Sphinx's note on a version."""
-    if not page.is_rst:
-        return snippet.block.info.startswith("diff") and snippet.text.lstrip().startswith("-")
-    first = snippet.block.start if snippet.place == "code" else snippet.line
-    margin = len(page.lines[first - 1])
-    for number in range(first, 0, -1):
-        text = page.lines[number - 1]
-        if text.strip() and (indent := len(text) - len(text.lstrip())) < margin:
-            if text.lstrip().startswith((".. version", ".. deprecated")):
-                return True
-            if not (margin := indent):
-                break
-    return False
-
-
 def doubt_about(page: Document, name: Name) -> str:
     """Why the document may not mean today's code by that name, if there is a reason."""
     snippet = name.snippet
