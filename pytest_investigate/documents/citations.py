@@ -238,20 +238,8 @@ def _written(found: re.Match[str], earliest: int, *, in_code: bool) -> list[Plac
     lead = before.rpartition("`")[2]
     at = (start, start + len(written))
     named = _NAMED.match(after) if certain and found.end() == at[1] else None
-    return _with_ending(
-        Place(
-            path,
-            None,
-            None,
-            certain,
-            lead,
-            path_at=(at,),
-            mentions=named[1] if named else "",
-            set_apart=set_apart,
-            in_code=in_code,
-        ),
-        found,
-    )
+    place = Place(path, certain=certain, lead=lead, path_at=(at,), set_apart=set_apart, in_code=in_code)
+    return _with_ending(replace(place, mentions=named[1]) if named else place, found)
 
 
 def _is_glob(path: str, before: str, after: str) -> bool:
@@ -286,9 +274,8 @@ def _of_target(cell: str, span: Span) -> list[Place]:
     target = _TARGET.fullmatch(cell, prefix.end(), span[1])
     if not target or not target["path"]:
         return []
-    places = _with_ending(
-        Place(unquote(target_of(cell, target.span("path"))), linked=True, path_at=(target.span("path"),)), target
-    )
+    at = target.span("path")
+    places = _with_ending(Place(unquote(target_of(cell, at)), linked=True, path_at=(at,)), target)
     if prefix.re is _HOSTED:  # A URL may be pinned to a commit, so it is never rewritten.
         return [replace(each, remote=prefix[1], certain=False, path_at=(), lines_at=()) for each in places]
     return places

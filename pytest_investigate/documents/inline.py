@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from html.entities import html5
 from itertools import pairwise
 from typing import NamedTuple
@@ -191,8 +190,7 @@ def unescape_prose(markdown: str) -> str:
     return _outside(markdown, code_spans(markdown), unescape) if _ESCAPED.search(markdown) else markdown
 
 
-@dataclass(frozen=True, slots=True)
-class InlineLink:
+class InlineLink(NamedTuple):
     start: int
     end: int
     label: Span
@@ -211,9 +209,7 @@ def find_links(cell: str, definitions: Definitions | None = None) -> Iterator[In
     if "]" not in cell and "</" not in cell:
         return
     outside_code = without_code(cell)
-    tagged = [
-        InlineLink(*each.span(), each.span("label"), each.span("target")) for each in _ANCHOR.finditer(outside_code)
-    ]
+    tagged = (InlineLink(*tag.span(), tag.span("label"), tag.span("target")) for tag in _ANCHOR.finditer(outside_code))
     position = 0
     for link in sorted([*tagged, *_bracketed(cell, outside_code, definitions or {})], key=lambda link: link.start):
         if link.start >= position:

@@ -116,19 +116,14 @@ def _matching(pattern: re.Pattern[str]) -> _Extent:
 
 def _comment(opener: str, closer: str, after: str) -> _Extent:
     """A comment that ends a line. Its closers are found once, so that many unclosed ones cost little."""
-    opening, closing = (
-        _matching(re.compile(opener)),
-        _matching(re.compile(rf"{re.escape(closer)}{after}[ \t]*(?=\n|\Z)")),
-    )
+    opening = _matching(re.compile(opener))
+    closing = _matching(re.compile(rf"{re.escape(closer)}{after}[ \t]*(?=\n|\Z)"))
 
     def extent(state: StateBlock, start: int, stop: int) -> int | None:
         if (inside := opening(state, start, stop)) is None:
             return None
         if closer not in state.env:
-            state.env[closer] = [
-                *(found.start() for found in re.finditer(re.escape(closer), state.src)),
-                len(state.src),
-            ]
+            state.env[closer] = [found.start() for found in re.finditer(rf"{re.escape(closer)}|\Z", state.src)]
         return closing(state, state.env[closer][bisect_left(state.env[closer], inside)], stop)
 
     return extent
@@ -259,7 +254,8 @@ def _blocks(tokens: list[Token], lines: list[str]) -> Iterator[Block]:
             quoted_until, noted_until = (0, end) if _CALLOUT.match(lines[start - 1]) else (end, 0)
         is_quoted = start <= quoted_until
         is_footnote = token.type == "definition" and token.meta["label"].startswith("^")
-        if is_footnote or token.type in ("paragraph_open", "heading_open", "tr_open"):
+        goes_on = token.type == "code_block" and _GOES_ON_INDENTED.match(lines[max(start - 3, 0)])
+        if is_footnote or goes_on or token.type in ("paragraph_open", "heading_open", "tr_open"):
             yield Block(start, end, "prose", "", is_quoted)
         elif token.type == "html_block":
             yield Block(start, end, "prose" if _HOLDS_MARKDOWN.search(token.content) else "html", "", is_quoted)
@@ -267,8 +263,6 @@ def _blocks(tokens: list[Token], lines: list[str]) -> Iterator[Block]:
             yield Block(start, end, "target", token.meta["url"], is_quoted)
         elif token.type == "fence" and _NOTES.match(token.info):
             yield Block(start + 1, end - 1, "prose", "", is_quoted)
-        elif token.type == "code_block" and _GOES_ON_INDENTED.match(lines[max(start - 3, 0)]):
-            yield Block(start, end, "prose", "", is_quoted)
         elif token.type in ("fence", "code_block"):
             yield Block(start, end, "code", token.info.strip(), is_quoted)
 

@@ -9,6 +9,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+#: Unicode's categories of letters, marks, digits and connectors.
+_IN_WORDS = ("L", "M", "Nd", "Nl", "Pc")
+
 
 class ParsedPassage(NamedTuple):
     """The smallest part that is read on its own."""
@@ -121,9 +124,6 @@ def passage(lines: list[str], start: int, end: int, *, is_code: bool = False, le
 
 def _visible_parts(whole: ParsedPassage, hidden: Set[int], lines: list[str]) -> Iterator[ParsedPassage]:
     numbers = range(whole.start, whole.end + 1)
-    if hidden.isdisjoint(numbers):
-        yield whole
-        return
     for is_hidden, run in itertools.groupby(numbers, hidden.__contains__):
         written = [number for number in run if lines[number - 1].strip()]
         if written and not is_hidden:
@@ -133,7 +133,7 @@ def _visible_parts(whole: ParsedPassage, hidden: Set[int], lines: list[str]) -> 
 def github_slug(title: str) -> str:
     if title.isascii():
         return re.sub(r"[^\w -]+", "", title.lower()).replace(" ", "-")
-    kept = (char for char in title.lower() if char in " -_" or _is_part_of_word(char))
+    kept = (char for char in title.lower() if char in " -" or unicodedata.category(char).startswith(_IN_WORDS))
     return "".join(kept).replace(" ", "-")
 
 
@@ -147,8 +147,3 @@ def numbered(slugs: Iterable[str], *, may_be_empty: bool = False) -> Iterator[st
             unique = f"{slug}-{repeats[slug]}"
         repeats[unique] = 0
         yield unique
-
-
-def _is_part_of_word(char: str) -> bool:
-    category = unicodedata.category(char)
-    return category[0] in "LM" or category in ("Nd", "Nl", "Pc")

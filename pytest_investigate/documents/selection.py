@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from pytest_investigate.core.paths import is_document
+from pytest_investigate.core.paths import ancestors, is_document
 
 _PAST = re.compile(
     r"(?:.*[-_. ])?(?:change[-_ ]?logs?|release[-_ ]?notes?|whats[-_]?new|breaking[-_ ]changes"
@@ -48,7 +48,7 @@ def passed_over(paths: Sequence[str]) -> dict[str, str]:
     documents = [path for path in paths if is_document(path)]
     below: dict[str, set[str]] = defaultdict(set)
     for path in documents:
-        for folder in ("", *_folders(path)):
+        for folder in ancestors(path):
             below[folder].add(_stem(path.removeprefix(folder).lstrip("/")))
     children = defaultdict(list)
     for folder in filter(None, below):
@@ -58,17 +58,11 @@ def passed_over(paths: Sequence[str]) -> dict[str, str]:
         causes.update(_earlier_versions(folders, below[parent], below))
     found = {}
     for path in documents:
-        if cause := next((folder for folder in _folders(path) if folder in causes), None):
+        if cause := next((folder for folder in reversed(ancestors(path)) if folder in causes), None):
             found[path] = cause
         elif _is_passed_over_file(path, below[posixpath.dirname(path)], below[""]):
             found[path] = path
     return found
-
-
-def _folders(path: str) -> Iterator[str]:
-    """The folders that hold a file, outermost first."""
-    parts = path.split("/")
-    return ("/".join(parts[:count]) for count in range(1, len(parts)))
 
 
 def _stem(path: str) -> str:
@@ -77,9 +71,8 @@ def _stem(path: str) -> str:
 
 def _is_named_so(folder: str) -> bool:
     name = posixpath.basename(folder).lower()
-    return any(pattern.fullmatch(name) for pattern in (_PAST_FOLDER, _FOREIGN_FOLDER, _TRANSLATIONS)) or bool(
-        _PAST.fullmatch(name) and not _VERSION.fullmatch(name)
-    )
+    patterns = (_PAST, _PAST_FOLDER, _FOREIGN_FOLDER, _TRANSLATIONS)
+    return any(each.fullmatch(name) for each in patterns) and not _VERSION.fullmatch(name)
 
 
 def _is_translation(folder: str, below: dict[str, set[str]]) -> bool:
@@ -118,6 +111,5 @@ def _is_passed_over_file(path: str, beside: set[str], at_top: set[str]) -> bool:
         return True
     if not (found := _TRANSLATED_FILE.fullmatch(stem)):
         return False
-    return not beside.isdisjoint(found[1] + ending for ending in ("", ".en", "_en", "-en")) or (
-        found[1] == "readme" and "readme" in at_top
-    )
+    has_original = any(found[1] + ending in beside for ending in ("", ".en", "_en", "-en"))
+    return has_original or (found[1] == "readme" and "readme" in at_top)

@@ -24,15 +24,12 @@ class Row:
         self.line = line
         pipes = [found.start() for found in _PIPE.finditer(line)]
         self.spans = self._between(pipes)
-        if "`" in line:
-            hidden = [span for span in code_spans(line) if "|" in span.text]
-            if hidden:
-                outside = [at for at in pipes if not any(span.start < at < span.end for span in hidden)]
-                # A stray backtick in each of two cells looks like a span too; the width tells them apart.
-                spans = self._between(outside)
-                strays = len(self.spans) == width and all(" | " in span.text for span in hidden)
-                if len(spans) == width or not strays:
-                    self.spans = spans
+        if "`" in line and (hidden := [span for span in code_spans(line) if "|" in span.text]):
+            spans = self._between([at for at in pipes if not any(span.start < at < span.end for span in hidden)])
+            # A stray backtick in each of two cells looks like a span too; the width tells them apart.
+            strays = len(self.spans) == width and all(" | " in span.text for span in hidden)
+            if len(spans) == width or not strays:
+                self.spans = spans
 
     def _between(self, pipes: list[int]) -> list[tuple[int, int]]:
         margin = _MARGIN.match(self.line)
