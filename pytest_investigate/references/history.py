@@ -17,6 +17,7 @@ from pytest_investigate.tree.tree import Tree
 
 #: How many commits of the main line are searched.
 HORIZON = 20_000
+_NEED_HISTORY = "paths, flags, scripts, symbols and variables"
 _LATELY = 50
 _MOST_RENAMES = 5
 #: In percent. Git pairs files at 50, which a licence header can reach alone.
@@ -57,22 +58,45 @@ class History:
         self.root = root
         self._git = tree.git.staged if tree.storage.is_index else tree.git
         #: Git's complaint, if it could not read some part.
-        self.failure = ""
+        self._failure = ""
         #: Whether some name is older than the part that is searched, or than a shallow clone.
-        self.reached_horizon = self.reached_cut = False
+        self._reached_horizon = self._reached_cut = False
+
+    def limits(self) -> Iterator[str]:
+        """What it could not answer so far, and how to mend that."""
+        if not self.tree.has_git:
+            cause = self._git.why_unusable or "git ignores this folder"
+            yield f"Only links, anchors and imports were checked. The other references need history, and {cause}."
+        elif self._is_partial:
+            yield (
+                f"This is a partial clone, so {_NEED_HISTORY} were not checked. "
+                "Clone it without --filter to have them checked."
+            )
+        elif self._reached_cut:
+            yield (
+                f"This is a shallow clone, so {_NEED_HISTORY} that were removed before its first commit were not "
+                "found. Run `git fetch --unshallow`, or set `fetch-depth: 0` for actions/checkout."
+            )
+        if self._reached_horizon:
+            yield f"Names that were removed more than {HORIZON:,} commits ago were not looked for."
+        if self._failure:
+            yield (
+                f"Git could not read all of the history ({self._failure}), so some {_NEED_HISTORY} were not "
+                "checked. `git fsck` shows what is missing."
+            )
 
     @cached_property
     def head(self) -> str:
         return self._ask("rev-parse", "-q", "--verify", f"{self.tree.storage.commit or 'HEAD'}^{{commit}}")
 
     @cached_property
-    def is_partial(self) -> bool:
+    def _is_partial(self) -> bool:
         """Git would download a partial clone's old files one request at a time."""
         return bool(self._ask("config", "--get-regexp", r"^remote\..*\.partialclonefilter$"))
 
     @cached_property
-    def is_usable(self) -> bool:
-        return self.tree.has_git and bool(self.head) and not self.is_partial
+    def _is_usable(self) -> bool:
+        return self.tree.has_git and bool(self.head) and not self._is_partial
 
     @cached_property
     def _main_line(self) -> list[str]:
@@ -98,7 +122,7 @@ class History:
 
     def read_ahead(self) -> None:
         """Have git begin on what :meth:`first_mentions` needs. It waits once its pipe is full."""
-        if self.is_usable:
+        if self._is_usable:
             next(self._document_log, None)  # The first entry is for no commit.
 
     def close(self) -> None:
@@ -118,7 +142,7 @@ class History:
         try:
             yield from stream
         except GitError as error:
-            self.failure = str(error)
+            self._failure = str(error)
 
     def text(self, name: str) -> str:
         """By its object id, or as ``COMMIT:PATH``."""
@@ -178,7 +202,7 @@ class History:
         for item, files in wanted.items():
             for file in files:
                 by_file[file].add(item)
-        if by_file and self.is_usable:
+        if by_file and self._is_usable:
             with closing(self._patches(pathspecs(by_file), *(["log", each] for each in self._ranges()))) as patches:
                 for patch in patches:
                     if pending := by_file.get(patch.path, set()).difference(found):
@@ -215,7 +239,7 @@ class History:
     def _last_commits(self, paths: set[str], status: str) -> dict[str, Commit]:
         """The last that added (A) or deleted (D) each path, or a file below it."""
         found: dict[str, Commit] = {}
-        if not paths or not self.is_usable:
+        if not paths or not self._is_usable:
             return found
         options = ("--no-renames", f"--diff-filter={status}")
         logs = (self._git.changes("log", *options, each, "--", *pathspecs(paths)) for each in self._ranges())
@@ -264,7 +288,7 @@ class History:
 
     def first_mentions(self, names: Sequence[Name]) -> dict[Name, FirstMention]:
         """When each document first used a name among today's words. One that is not committed yet has no entry."""
-        if not names or not self.is_usable:
+        if not names or not self._is_usable:
             return {}
         renamed = {each.path: each.old_path for each in self._uncommitted_changes if each.status == "R"}
         edited = {*self._untracked, *(each.path for each in self._uncommitted_changes)}
@@ -291,9 +315,9 @@ class History:
                 if older:
                     waiting[change.old_path].update(older)
         oldest = self._main_line[-1]
-        self.reached_cut = not self._git.has_history and any(mention.commit == oldest for mention in found.values())
+        self._reached_cut = not self._git.has_history and any(mention.commit == oldest for mention in found.values())
         if waiting and len(self._main_line) > HORIZON:
-            self.reached_horizon = True
+            self._reached_horizon = True
             for path, contexts in waiting.items():
                 found.update(dict.fromkeys(contexts, FirstMention(age + 1, oldest, path)))
         return found
