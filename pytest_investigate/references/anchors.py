@@ -35,6 +35,7 @@ _INCLUDE = re.compile(
     r"""(?:--8<--|@include:|\{\{ ?#include|\{%-? *include[\w-]*|\{!>?\+?|(?:md)?include::|\{include\}"""
     r"""|(?m:^import\s[^A-Z'\n]*+[A-Z].*\sfrom))[ \t]*["']?([^\s"'{}!:#;>]*[^\s"'{}!:#;>-])?"""
 )
+_MAY_INCLUDE = re.compile(r"(?m)^.{0,20}(?:include|--8<--|\{!|import ).*\.(?:md|rst).*")
 _STANDARD_IMPORT = re.compile(r"@theme/|@docusaurus/|@astrojs/|nextra|fumadocs|.*\.(?:png|svg|jpe?g|gif|webp|css)$")
 #: Markup that a build replaces with headings which we cannot know.
 _GENERATED = re.compile(
@@ -78,7 +79,7 @@ class Anchors:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
         self._pages: dict[tuple[str, Style | None], _Page] = {}
-        self._labels: dict[Site, set[str]] = {}
+        self._title_labels = cache(self._find_title_labels)
 
     def lack(self, path: str, fragment: str, style: Style | None) -> Certainty | None:
         """None if the page has that anchor."""
@@ -133,9 +134,7 @@ class Anchors:
         for path in filter(is_document, self._tree.listed):
             if posixpath.dirname(real := self._tree.real(path)) != posixpath.dirname(path):
                 hosts[real].append(path)
-            for line in re.findall(
-                r"(?m)^.{0,20}(?:include|--8<--|\{!|import ).*\.(?:md|rst).*", self._tree.text(path)
-            ):
+            for line in _MAY_INCLUDE.findall(self._tree.text(path)):
                 if (found := _INCLUDE.search(line)) and found[1] and (included := self._included(path, found[1])):
                     hosts[included].append(path)
         return dict(hosts)
@@ -144,14 +143,12 @@ class Anchors:
         is_written = label(name) in self._tree.once(_written_labels)
         return is_written or ("autosectionlabel" in site.text and label(name) in self._title_labels(site))
 
-    def _title_labels(self, site: Site) -> set[str]:
+    def _find_title_labels(self, site: Site) -> set[str]:
         """An included file's titles are those of the page that includes it."""
-        if site not in self._labels:
-            pages = [(path, path) for path in _pages(self._tree, site)]
-            pages += [(path, host) for path, hosts in self.hosts.items() for host in hosts if site.publishes(host)]
-            titles = (_section_labels(site, _document(self._tree, path), host) for path, host in pages)
-            self._labels[site] = {label(name) for each in titles for names in each.values() for name in names}
-        return self._labels[site]
+        pages = [(path, path) for path in _pages(self._tree, site)]
+        pages += [(path, host) for path, hosts in self.hosts.items() for host in hosts if site.publishes(host)]
+        titles = (_section_labels(site, _document(self._tree, path), host) for path, host in pages)
+        return {label(name) for each in titles for names in each.values() for name in names}
 
 
 def _build_markup(page: Document) -> tuple[set[str], set[str], set[str]]:
@@ -342,20 +339,18 @@ def _section_runs(page: Document) -> dict[Heading, set[tuple[str, ...]]]:
 
 def nearest_anchor(tree: Tree, anchor: Target) -> str | None:
     """The anchor that a link's author probably meant: one with the same letters, or with one more or fewer."""
-    index = tree.once(_by_near_key, anchor._replace(name="")) if isinstance(anchor.where, str) else {}
+    index = tree.once(_by_near_key, anchor._replace(name=""))
     own = key(anchor.name)
     found = index.get(own) or set().union(*(index.get(each, ()) for each in _shortened(own)))
     return next(iter(found)) if len(found) == 1 and anchor.name not in found else None
 
 
 def _by_near_key(tree: Tree, kind: Target) -> dict[str, set[str]]:
-    headings = _headings(kind, _document(tree, str(kind.where)))
+    exact = {}
     near: dict[str, set[str]] = defaultdict(set)
-    exact = {
-        key(each.explicit_id or each.title): {min(names, key=len)}
-        for each, names in reversed(headings.items())
-        if all(names)
-    }
+    for heading, names in reversed(_headings(kind, _document(tree, str(kind.where))).items()):
+        if all(names):
+            exact[key(heading.explicit_id or heading.title)] = {min(names, key=len)}
     for own, names in exact.items():
         for each in _shortened(own):
             near[each] |= names
@@ -363,8 +358,5 @@ def _by_near_key(tree: Tree, kind: Target) -> dict[str, set[str]]:
 
 
 def _shortened(letters: str) -> list[str]:
-    return (
-        [letters[:at] + letters[at + 1 :] for at, char in enumerate(letters) if char.isalpha()]
-        if 4 < len(letters) < 80
-        else []
-    )
+    places = range(len(letters)) if 4 < len(letters) < 80 else ()
+    return [letters[:at] + letters[at + 1 :] for at in places if letters[at].isalpha()]

@@ -20,11 +20,9 @@ from pytest_investigate.syntax.source import is_media
 from pytest_investigate.tree.git import Commit, Patch
 from pytest_investigate.tree.tree import Tree
 
-SOURCE_SUFFIXES = tuple(
-    re.findall(
-        r"\.\w+",
-        ".py .js .jsx .mjs .cjs .ts .tsx .mts .go .rs .rb .java .kt .cs .c .h .cc .cpp .hpp .swift .php .ex .sh",
-    )
+_SOURCE_SUFFIXES = (
+    *(".py", ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".go", ".rs", ".rb", ".java", ".kt", ".cs"),
+    *(".c", ".h", ".cc", ".cpp", ".hpp", ".swift", ".php", ".ex", ".sh"),
 )
 _READ_LIMIT = 10_000_000
 _MOST_MOVES = 5
@@ -60,6 +58,7 @@ _DECLARATIONS = (
     f"|{_CLAP_FIELD}"
     r"""|\b§: [^:"']{0,80}\boption\((?![^()]*["']--)"""
 )
+_EXAMPLE_FOLDER = re.compile(r"(?i)(?:^|/)(?:example|sample|demo|test)s?/")
 _EXAMPLES_OWN = re.compile(
     r"(?m)\b(?:def|class|func|fn|function|type) [^\n(){]*+(?:\([^()]*\)(?: \w+)?)?|^[ \t]+\w+(?=: \w[^,\n]*$| +[\w*\[])"
 )
@@ -135,15 +134,6 @@ class _Word(NamedTuple):
         return self.is_member and path.endswith(".py") and not re.search(_MEMBER % (sign, sign), data)
 
 
-class _Mentions(NamedTuple):
-    """Those of one word that one commit wrote, and the source files that spelled it then."""
-
-    word: _Word
-    names: list[Name]
-    commit: str
-    paths: list[str]
-
-
 def absent(names: Sequence[Name], tree: Tree, root: str) -> list[Name]:
     """Those that neither the product's source nor a manifest has."""
     manifests = (_json(tree.text(path)) for path in tree.named("package.json") if is_product(path))
@@ -161,7 +151,11 @@ def absent(names: Sequence[Name], tree: Tree, root: str) -> list[Name]:
 
 def _is_source(path: str, root: str) -> bool:
     """Whether it is some of the product's own code."""
-    return path.endswith(SOURCE_SUFFIXES) and is_within(path, root) and is_product(path.removeprefix(root))
+    return path.endswith(_SOURCE_SUFFIXES) and is_within(path, root) and is_product(path.removeprefix(root))
+
+
+def source_texts(tree: Tree) -> Iterator[str]:
+    return (tree.text(path) for path in tree.listed if _is_source(path, ""))
 
 
 def _is_examples_own(name: Name, tree: Tree) -> bool:
@@ -233,12 +227,17 @@ def broken(mentioned: Mapping[Name, FirstMention], history: History) -> Iterator
 
 
 def _broken_words(mentioned: Mapping[Name, FirstMention], history: History) -> Iterator[tuple[Name, BrokenReference]]:
+    @cache
+    def defines(commit: str, path: str, word: _Word) -> bool:
+        return bool(_definitions(word.kind, word.text, history.text(f"{commit}:{path}")))
+
     tree, root = history.tree, history.root
-    ours: dict[Name, _Word] = {}
+    ours: dict[_Word, list[Name]] = defaultdict(list)
     files = defaultdict(set)
-    for word, names, then, paths in _files_then(mentioned, history):
-        if defining := [path for path in paths if _definitions(word.kind, word.text, history.text(f"{then}:{path}"))]:
-            ours.update(dict.fromkeys(names, word))
+    for name, paths in _files_then(mentioned, history) if mentioned else ():
+        word = _Word.of(name)
+        if defining := [path for path in paths if defines(mentioned[name].commit, path, word)]:
+            ours[word].append(name)
             files[word].update(defining)
     # Settings, tests and recordings can be far larger than the source, so they are searched last, for few names.
     others = [path for path in tree.listed if files and is_within(path, root) and not _is_source(path, root)]
@@ -247,23 +246,24 @@ def _broken_words(mentioned: Mapping[Name, FirstMention], history: History) -> I
     gone = {word for word in gone if word.kind != "flag" or not _is_declared(word, tree)}
     unused = _unseen(gone, tree, (path for path in others if not is_product(path.removeprefix(root))))
     removals, patches = _removals({word: files[word] for word in gone}, history)
-    outcomes: dict[_Word, tuple[Commit | None, str | None, bool, str]] = {}
     for word in gone:
-        patch = removals.get(word)
+        commit = removals[word].commit if word in removals else None
         doubt = "" if word in unused else "A test or an example still uses it."
-        doubt = doubt or (_why_it_may_work(word, patches[patch.commit], tree) if patch else "")
-        own = [each for each in patches[patch.commit] if word.is_in(each.body, each.path)] if patch else []
+        doubt = doubt or (_why_it_may_work(word, patches[commit], tree) if commit else "")
+        own = [each for each in patches[commit] if word.is_in(each.body, each.path)] if commit else []
         new = successor(word.text, own)
         is_proven = bool(new and word.kind == "flag" and _is_same_flag(word.text, new, own, history))
-        outcomes[word] = patch.commit if patch else None, new, is_proven, doubt
-    for name, word in ours.items():
+        message = f"The source no longer has {_NOUNS[word.kind]}{word.text}."
         # An example's own document may well mean the example's flag.
-        if word in unused or (word in gone and not re.search(r"(?i)(?:^|/)(?:example|sample|demo|test)s?/", name.file)):
-            commit, new, is_proven, doubt = outcomes[word]
-            message = f"The source no longer has {_NOUNS[name.kind]}{name.text}."
-            if name.kind == "flag" and not _is_our_command(_command_before(name, tree), tree):
-                doubt = doubt or "It follows another program, which may have such a flag of its own."
-            yield name, name.broken(message, commit, new, proven=is_proven, doubt=doubt)
+        for name in (each for each in ours[word] if word in unused or not _EXAMPLE_FOLDER.search(each.file)):
+            own_doubt = doubt or _doubt_about_command(name, tree)
+            yield name, name.broken(message, commit, new, proven=is_proven, doubt=own_doubt)
+
+
+def _doubt_about_command(name: Name, tree: Tree) -> str:
+    """The doubt, if it is passed to a program that is not ours."""
+    is_ours = name.kind != "flag" or _is_our_command(_command_before(name, tree), tree)
+    return "" if is_ours else "It follows another program, which may have such a flag of its own."
 
 
 def _command_before(flag: Name, tree: Tree) -> list[str]:
@@ -300,17 +300,15 @@ def _programs(tree: Tree) -> set[str]:
     return {*keys, *_OWN_NAME.findall("\n".join(manifests)), *files, *tree.git.remotes}
 
 
-def _files_then(mentioned: Mapping[Name, FirstMention], history: History) -> Iterator[_Mentions]:
+def _files_then(mentioned: Mapping[Name, FirstMention], history: History) -> Iterator[tuple[Name, set[str]]]:
     """The source files that spelled each name when it was first mentioned.
 
     No file spells it today, so counting it in the differences from one mention to the next tells which did.
     """
-    by_commit: dict[str, dict[_Word, list[Name]]] = defaultdict(lambda: defaultdict(list))
+    by_commit = defaultdict(list)
     for name, mention in sorted(mentioned.items(), key=itemgetter(1)):
-        by_commit[mention.commit][_Word.of(name)].append(name)
-    if not by_commit:
-        return
-    wanted = {spelling for words in by_commit.values() for word in words for spelling in word.spellings}
+        by_commit[mention.commit].append(name)
+    wanted = {spelling for name in mentioned for spelling in _Word.of(name).spellings}
     counts: dict[bytes, Counter[str]] = defaultdict(Counter)
     commits = list(dict.fromkeys([history.head, *by_commit]))
     order = {commit: index for index, commit in enumerate(commits)}
@@ -319,10 +317,8 @@ def _files_then(mentioned: Mapping[Name, FirstMention], history: History) -> Ite
     for patch in itertools.chain(patches, [None]):
         # Every newer patch has been undone, so the counts are now those of this patch's commit.
         reached = len(commits) if patch is None else order.get(patch.commit.id or "", -1) + 1
-        for commit in commits[done:reached]:
-            for word, names in by_commit[commit].items():
-                own = (counts[spelling] for spelling in word.spellings)
-                yield _Mentions(word, names, commit, sorted({path for each in own for path in +each}))
+        for name in (name for commit in commits[done:reached] for name in by_commit[commit]):
+            yield name, {path for spelling in _Word.of(name).spellings for path in +counts[spelling]}
         done = reached
         if patch and not wanted.isdisjoint(_spelled(patch.body.replace(b"\n-", b"\n"), patch.path)):
             for lines, step in ((patch.removed, 1), (patch.added, -1)):
@@ -343,7 +339,7 @@ def _removals(
     patches: dict[Commit, list[Patch]] = defaultdict(list)
     additions = cache(lambda commit: [(each.path, each.added) for each in patches[commit]])
     wanted = {word: set(own) for word, own in files.items()}
-    paths = [f"*{ending}" for ending in (*SOURCE_SUFFIXES, *_MANIFESTS)]
+    paths = [f"*{ending}" for ending in (*_SOURCE_SUFFIXES, *_MANIFESTS)]
     for _ in range(_MOST_MOVES):
         found = history.removals(wanted, removes)
         removals.update(found)
@@ -364,12 +360,8 @@ def _is_declared(flag: _Word, tree: Tree) -> bool:
     first, *rest = flag.parts
     pattern = _DECLARATIONS.replace("§", "[-_]?".join(flag.parts))
     word = re.compile(rf"{first}(?i:{''.join(f'[-_]?{part}' for part in rest)})[\"':]")
-    texts = (tree.text(path) for path in tree.listed if path.endswith(SOURCE_SUFFIXES) and is_product(path))
-    return any(
-        re.search(pattern, text[max(0, found.start() - 300) : found.end() + 300])
-        for text in texts
-        for found in word.finditer(text)
-    )
+    places = (found for text in source_texts(tree) for found in word.finditer(text))
+    return any(re.search(pattern, each.string[max(0, each.start() - 300) : each.end() + 300]) for each in places)
 
 
 def _why_it_may_work(word: _Word, patches: list[Patch], tree: Tree) -> str:
@@ -382,15 +374,12 @@ def _why_it_may_work(word: _Word, patches: list[Patch], tree: Tree) -> str:
         derived = rf"(?i)\b{'[-_.]?'.join(word.parts[1:])}\b|env_?prefix"
     if derived and len(re.findall(derived.encode(), added)) > len(re.findall(derived.encode(), removed)):
         return "A library may now build it from a field or a prefix."
-    manifests = b"\n".join(
-        each.added for each in patches if not each.path.endswith(SOURCE_SUFFIXES) or each.path.endswith("setup.py")
-    )
+    listing = (each for each in patches if not each.path.endswith(_SOURCE_SUFFIXES) or each.path.endswith("setup.py"))
+    manifests = b"\n".join(each.added for each in listing)
     if any(found[found.lastindex or 0] not in removed for found in _DEPENDENCY.finditer(manifests)):
         return "The same commit added a dependency, which may have it now."
-    deleted = (each for each in patches if not tree.has(each.path))
-    if word.kind in ("flag", "env") and any(
-        word.is_in(it.body, it.path) and _PROGRAM.search(it.body) for it in deleted
-    ):
+    deleted = (each for each in patches if not tree.has(each.path) and word.is_in(each.body, each.path))
+    if word.kind in ("flag", "env") and any(_PROGRAM.search(each.body) for each in deleted):
         return "It went with a whole program, which may have a repository of its own now."
     return ""
 
@@ -467,10 +456,8 @@ def _can_run(tree: Tree, runner: str, name: str, says_run: bool) -> bool:
         return True
     if runner == "npm":
         return name in _BUILT_IN or (not says_run and any(f'"{name}":' in text for text in texts))
-    is_listed = any(
-        re.search(rf"env_?list\s*=\s*\[?[^\[=]*(?<![\w-]){re.escape(name)}(?![\w-])", text) for text in texts
-    )
-    return runner == "tox" and (name.startswith("py") or is_listed)
+    listed = rf"env_?list\s*=\s*\[?[^\[=]*(?<![\w-]){re.escape(name)}(?![\w-])"
+    return runner == "tox" and (name.startswith("py") or any(re.search(listed, text) for text in texts))
 
 
 def _broken_scripts(mentioned: Mapping[Name, FirstMention], history: History) -> Iterator[tuple[Name, BrokenReference]]:
@@ -481,17 +468,15 @@ def _broken_scripts(mentioned: Mapping[Name, FirstMention], history: History) ->
     manifests = {}
     for name, mention in mentioned.items():
         paths = (join(folder, file) for folder in ancestors(mention.file) for file in _RUNNERS[name.owner][1])
-        defining = (
-            path for path in paths if _has_script(name.owner, history.text(f"{mention.commit}:{path}"), name.text)
-        )
+        texts = ((path, history.text(f"{mention.commit}:{path}")) for path in paths)
+        defining = (path for path, text in texts if _has_script(name.owner, text, name.text))
         if not name.snippet.text.strip().startswith("bun test") and (path := next(defining, None)):
             manifests[name] = [path]
     removals = history.removals(manifests, removes)
     for name, [path] in manifests.items():
         patch, today = removals.get(name), history.tree.text(path)
-        new = successor(
-            name.text, [patch] if patch else [], r"[\w.-]+(?::[\w.-]+)*" if name.owner == "npm" else r"[\w.-]+"
-        )
+        word = r"[\w.-]+(?::[\w.-]+)*" if name.owner == "npm" else r"[\w.-]+"
+        new = successor(name.text, [patch], word) if patch else None
         message = f"{posixpath.basename(path)} has no {_RUNNERS[name.owner][0]} {name.text}."
         doubt = "It may come from a pattern or a variable." if _MAKES_SCRIPTS.search(today) else ""
         new = new if new and _has_script(name.owner, today, new) else None

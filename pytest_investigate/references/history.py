@@ -87,12 +87,12 @@ class History:
 
     @cached_property
     def head(self) -> str:
-        return self._ask("rev-parse", "-q", "--verify", f"{self.tree.storage.commit or 'HEAD'}^{{commit}}")
+        return "".join(self._git.fields("rev-parse", "-q", "--verify", f"{self.tree.storage.commit or 'HEAD'}^0"))
 
     @cached_property
     def _is_partial(self) -> bool:
         """Git would download a partial clone's old files one request at a time."""
-        return bool(self._ask("config", "--get-regexp", r"^remote\..*\.partialclonefilter$"))
+        return bool(self._git.fields("config", "--get-regexp", r"^remote\..*\.partialclonefilter$"))
 
     @cached_property
     def _is_usable(self) -> bool:
@@ -135,9 +135,6 @@ class History:
         storage = self.tree.storage
         return () if storage.commit else ("diff-index", *(["--cached"] if storage.is_index else []), self.head)
 
-    def _ask(self, *arguments: str) -> str:
-        return "".join(self._git.fields(*arguments))
-
     def _read(self, stream: Generator[Item]) -> Generator[Item]:
         try:
             yield from stream
@@ -173,10 +170,8 @@ class History:
         """What changed in the wanted files between each commit and the next, older one, as patches of the newer."""
         steps = [f"{newer} {older}" for newer, older in itertools.pairwise(commits)]
         command = ("diff-tree", "--stdin", "-r")
-        listed = self._read(
-            self._git.records(*command, "--name-only", "--no-commit-id", "-z", separator=b"\0", stdin=steps)
-        )
-        changed = {*map(os.fsdecode, listed), *(each.old_path for each in self._uncommitted_changes)}
+        listed = self._git.records(*command, "--name-only", "--no-commit-id", "-z", separator=b"\0", stdin=steps)
+        changed = {*map(os.fsdecode, self._read(listed)), *(each.old_path for each in self._uncommitted_changes)}
         # Git tries every pattern on every entry of a changed folder, so few patterns make it several times faster.
         wanted = set(filter(is_wanted, changed))
         suffixes = {posixpath.splitext(path)[1] for path in wanted}
@@ -186,12 +181,9 @@ class History:
             for path in changed - wanted
             if posixpath.splitext(path)[1] in suffixes
         )
-        paths = [f"*{suffix}" for suffix in suffixes] + [
-            f":(exclude,literal){path}" for path, _ in others.most_common(5)
-        ]
-        return (
-            patch for patch in (self._patches(paths, command, stdin=steps) if wanted else ()) if patch.path in wanted
-        )
+        excluded = [f":(exclude,literal){path}" for path, _ in others.most_common(5)]
+        patches = self._patches([f"*{suffix}" for suffix in suffixes] + excluded, command, stdin=steps)
+        return (patch for patch in (patches if wanted else ()) if patch.path in wanted)
 
     def removals(
         self, wanted: Mapping[Item, Collection[str]], removes: Callable[[Patch, set[Item]], Iterable[Item]]
@@ -246,9 +238,8 @@ class History:
         log = (entry for each in logs for entry in self._read(each))
         with closing(log):
             for commit, changes in itertools.chain([(UNCOMMITTED, self._uncommitted_changes)], log):
-                names = (
-                    each.path if status == "A" else each.old_path for each in changes if each.status in (status, "R")
-                )
+                own = (each for each in changes if each.status in (status, "R"))
+                names = (each.path if status == "A" else each.old_path for each in own)
                 for path in paths.intersection(part for name in names for part in (name, *ancestors(name))):
                     found.setdefault(path, commit)
                 if len(found) == len(paths):
@@ -359,9 +350,8 @@ def _split(text: str) -> list[bytes]:
 def _context(name: Name, lines: list[str]) -> bytes:
     block, number = name.snippet.block, name.snippet.line
     line = lines[number - 1]
-    first, last = (
-        (number, number) if block.kind == "code" else (max(block.start, number - 3), min(block.end, number + 3))
-    )
+    reach = 0 if block.kind == "code" else 3
+    first, last = max(block.start, number - reach), min(block.end, number + reach)
     column = name.snippet.column + name.column
     end = column + len(name.text)
     before = _split(" ".join([*lines[first - 1 : number - 1], line[max(0, column - _WINDOW) : column]]))

@@ -96,18 +96,15 @@ def _find(tree: Tree, beside: str, module: str) -> Source | None:
 
 def failure(tree: Tree, name: Name) -> Failure | None:
     module = name.owner or name.text
+    if "/" in module:  # A Go package.
+        folder = _home(tree, name.file, module) or ""
+        missing = Failure(f"There is no package {module}.", "", (folder,), bool(_PLACEHOLDER.search(folder)))
+        return None if tree.exists(folder) or tree.ignores(folder) else missing
     beside = name.file.rpartition("/")[0]
-    source = None if "/" in module else tree.once(_find, beside, module)
+    source = tree.once(_find, beside, module)
     if source and (not name.owner or _may_bind(tree, source, name.text, set())):
         return None
     stem = _home(tree, name.file, module) or ""
-    if "/" in module:
-        is_there = tree.exists(stem) or tree.ignores(stem)
-        return (
-            None
-            if is_there
-            else Failure(f"There is no package {module}.", "", (stem,), bool(_PLACEHOLDER.search(stem)))
-        )
     if name.owner:
         stem = f"{stem}/{name.text}"
         if not source or _find(tree, beside, f"{module}.{name.text}"):
@@ -164,13 +161,10 @@ def _may_bind(tree: Tree, source: Source, name: str, seen: set[str]) -> bool:
     if not re.search(r"\n(?:def )?__getattr__\b|\n\s+def __getattr__\((?!self|cls)", text):
         return False
     # It can hand out any name that the package spells somewhere.
-    package = [folder for folder in ancestors(source.path) if tree.has(f"{folder}/__init__.py")][-1:]
-    texts = (
-        tree.text(path) for path in tree.listed if path.startswith(tuple(package)) and path.endswith((".py", ".pyi"))
-    )
-    return bool(re.search(r"\bgetattr\(", text)) or any(
-        name in each and re.search(rf"\b{name}\b", each) for each in texts
-    )
+    package = tuple(folder for folder in ancestors(source.path) if tree.has(f"{folder}/__init__.py"))
+    texts = (tree.text(path) for path in tree.listed if path.startswith(package) and path.endswith((".py", ".pyi")))
+    spellers = (each for each in texts if name in each and re.search(rf"\b{name}\b", each))
+    return bool(re.search(r"\bgetattr\(", text)) or any(spellers)
 
 
 def broken(failures: Sequence[tuple[Name, Failure]], history: History) -> Iterator[tuple[Name, BrokenReference]]:
@@ -179,13 +173,11 @@ def broken(failures: Sequence[tuple[Name, Failure]], history: History) -> Iterat
         return [each for each in names if re.search(_BINDING.format(each[1]).encode(), removed)]
 
     tree = history.tree
-    removals = history.removals(
-        {(each.module, name.text): [each.module] for name, each in failures if each.module}, removes
-    )
+    files = {(each.module, name.text): [each.module] for name, each in failures if each.module}
+    removals = history.removals(files, removes)
     # A file that never existed costs a walk of all history, which a name's own removal spares.
-    moves = history.moves(
-        place for name, each in failures if (each.module, name.text) not in removals for place in each.places
-    )
+    others = (each for name, each in failures if (each.module, name.text) not in removals)
+    moves = history.moves(place for each in others for place in each.places)
     for name, each in failures:
         place = next((place for place in each.places if place in moves), "")
         if patch := removals.get((each.module, name.text)):

@@ -38,6 +38,7 @@ _TEMPLATE = re.compile(
     r"(?i)(?:issue|request)_template|[._-]template\.\w+$|(?:^|/)[._]*(?:templates?|partials?|snippets?|includes?|stubs?)_*/"
     r"|(?:^|/)_*tests?_*/.+/|/_(?!index)[^/]*$"
 )
+_SURELY_A_PATH = re.compile(r"|LICEN[CS]E|COPYING|CONTRIBUTING|\.\.?/.*|.+/")
 _LOOP = re.compile(r"(?m)^(?:\{%-? *for |\{\{-? *(?:range |#each ))")
 _LACKS_SCHEME = "A web address without https:// leads into this repository."
 #: What could end an address, or mean something else in it.
@@ -110,12 +111,10 @@ class LinkResolver:
             found = "" if address else file
         elif _HOST_NAME.match(path) and not self._tree.has_ending(join(path)):
             found = NoFile("unknown" if "example" in path else "certain", [path], _LACKS_SCHEME)
+        elif site:
+            found = site.follow(file, path, is_html=link.role == "html")
         else:
-            found = (
-                site.follow(file, path, is_html=link.role == "html")
-                if site
-                else self._in_repository(_beside(file, path), path)
-            )
+            found = self._in_repository(_beside(file, path), path)
         if isinstance(found, NoFile) and not found.message:
             if isinstance(site, Sphinx) and link.role == "url" and self._anchors.has_label(site, path):
                 return ""
@@ -152,9 +151,7 @@ class LinkResolver:
         if written and (is_route or (written.startswith("/") and (is_foreign or may_serve(tree, written)))):
             return NoFile("unknown", [place])  # It is meant for some site.
         # `[text](url)` is an example.
-        is_file = re.fullmatch(r"\.[A-Za-z]\w*", suffix) or re.fullmatch(
-            r"|LICEN[CS]E|COPYING|CONTRIBUTING|\.\.?/.*|.+/", written
-        )
+        is_file = re.fullmatch(r"\.[A-Za-z]\w*", suffix) or _SURELY_A_PATH.fullmatch(written)
         is_in_folder = "/" in place and "/" in written and posixpath.dirname(place) in tree.folders
         return NoFile("certain" if is_file or is_in_folder else "doubtful", [place])
 
@@ -162,9 +159,8 @@ class LinkResolver:
         tree, name = self._tree, link.text.strip()
         if name.lstrip("/") in _SPHINX_PAGES or name.startswith("!"):
             return ""
-        is_complete = (
-            site.is_complete if isinstance(site, Sphinx) else link.role != "label" and not name.startswith("/")
-        )
+        needs_site = link.role == "label" or name.startswith("/")
+        is_complete = site.is_complete if isinstance(site, Sphinx) else not needs_site
         # Sphinx looks for a label or a page in other projects too, but not for an entry of a table of contents.
         is_shared = site and "intersphinx" in site.text and link.role in ("label", "page")
         if is_shared or (link.role == "label" and self._absent_submodules):
@@ -174,11 +170,8 @@ class LinkResolver:
                 return ""
             return NoAnchor("certain" if is_complete else "unknown", Target(site, name))
         place = join(site.folder, name) if site and name.startswith("/") else _beside(file, name)
-        places = (
-            [place]
-            if link.role == "file"
-            else [place + ending for ending in (".rst", ".md", "", ".txt", ".ipynb", ".py")]
-        )
+        endings = ("",) if link.role == "file" else (".rst", ".md", "", ".txt", ".ipynb", ".py")
+        places = [place + ending for ending in endings]
         if found := [each for each in places if tree.exists(each) and each not in tree.folders]:
             return found[0]
         is_near = posixpath.dirname(place) in tree.folders

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping
 from pytest_investigate.core.paths import ancestors, is_within, join, relative
 from pytest_investigate.core.result import BrokenReference
 from pytest_investigate.documents.model import Block
-from pytest_investigate.references.definitions import SOURCE_SUFFIXES
+from pytest_investigate.references.definitions import source_texts
 from pytest_investigate.references.history import FirstMention, History
-from pytest_investigate.references.names import Name, document, is_product
+from pytest_investigate.references.names import Name, document
 from pytest_investigate.tree.tree import Tree
 
 _FOR_CONTRIBUTORS = re.compile(
@@ -18,6 +18,7 @@ _FOR_CONTRIBUTORS = re.compile(
 _SHELL = re.compile(r"(?i)(?:(?:ba|z|fi)?sh|shell|console|terminal|powershell)\b|$")
 _PROMPT = re.compile(r"(?m)^[ \t]*+[$%] ")
 _COMMAND = re.compile(r"\s*+(?:\w+=|\./|[a-z][\w.-]* )")
+_QUOTED = re.compile(r"""(?<![\w./@-])[\w.@-]*+/[\w./@-]*+(?=["'])""")
 #: Any project may have these, so a manual probably means the reader's.
 _COMMONPLACE = re.compile(
     r"\.[a-z].*|[\w-]+/?|(?:src|app|lib|config|tests?)/(?:(?:index|main|app|lib|config|conftest)\.\w+|[a-z]+/?)"
@@ -77,8 +78,7 @@ def broken(mentioned: Mapping[Name, FirstMention], history: History) -> Iterator
 
 
 def _paths_in_strings(tree: Tree) -> set[str]:
-    texts = (tree.text(path) for path in tree.listed if path.endswith(SOURCE_SUFFIXES) and is_product(path))
-    paths = {path for text in texts for path in re.findall(r"""(?<![\w./@-])[\w.@-]*+/[\w./@-]*+(?=["'])""", text)}
+    paths = {path for text in source_texts(tree) for path in _QUOTED.findall(text)}
     return {path.split("/", count)[-1] for path in paths for count in range(min(path.count("/"), 10) + 1)}
 
 

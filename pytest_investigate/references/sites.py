@@ -174,11 +174,8 @@ class UnknownSite(Site):
         """A page may be served as a file or as a folder, and some generators also look from their top."""
         bases = [posixpath.dirname(page), posixpath.splitext(page)[0], self.folder]
         if path.startswith("/"):
-            bases = [
-                self.folder,
-                *reversed(ancestors(page)),
-                *(join(self.folder, name) for name in (*self.static, "docs")),
-            ]
+            inner = (join(self.folder, name) for name in (*self.static, "docs"))
+            bases = [self.folder, *reversed(ancestors(page)), *inner]
         files = [join(base, path) for base in bases]
         stems = (re.sub(r"(?:/index)?\.(?:html|mdx?)$", "", file) for file in files)
         pages = [(stem + ending).lstrip("/") for stem in stems for ending in PAGE_ENDINGS]
@@ -259,12 +256,9 @@ class _MkDocs(Site):
         first, _, rest = relative(place, self.folder).partition("/")
         if first in locales:
             return [join(self.folder, locale, rest) for locale in locales]
-        own = [
-            f"{stem}.{locale}{suffix}"
-            for locale in locales
-            if f".{locale}." in page and self.tree.has(f"{stem}.{locale}{suffix}")
-        ]
-        return [*own, place, *(f"{stem}.{locale}{suffix}" for locale in locales)]
+        translated = {locale: f"{stem}.{locale}{suffix}" for locale in locales}
+        own = [file for locale, file in translated.items() if f".{locale}." in page and self.tree.has(file)]
+        return [*own, place, *translated.values()]
 
     def url(self, page: str) -> str:
         page = re.sub(r"\.[a-z]{2}(?:[-_]\w+)?\.md$", ".md", page) if "i18n" in self._plugins else page
@@ -465,9 +459,8 @@ def _site_of(tree: Tree, path: str) -> Site | None:
         return site
     folders = [each for each in ancestors(path) if _DOCS_FOLDER.fullmatch(posixpath.basename(each))]
     # Some generators take their pages from a folder that does not lie below their settings.
-    is_taken = folders and any(
-        isinstance(site, UnknownSite) and re.search(r"""["']\.\./docs?\b""", site.text) for site in sites
-    )
+    unknown = (site for site in sites if isinstance(site, UnknownSite))
+    is_taken = folders and any(re.search(r"""["']\.\./docs?\b""", site.text) for site in unknown)
     if is_taken or path.endswith(".mdx") or _PAGE_KEY.search(_front_matter(tree, path)):
         return tree.once(UnknownSite, "", folders[-1] if folders else posixpath.dirname(path))
     return None
@@ -507,11 +500,8 @@ def _route_of(path: str) -> str:
 
 def _redirected(tree: Tree) -> tuple[set[str], set[str]]:
     """The routes that the repository's redirects and sidebars name, and the folders that they take whole."""
-    texts = (
-        f"{path} {tree.text(path)}"
-        for path in tree.named(*filter(_ROUTING.search, tree.by_name))
-        if not is_document(path)
-    )
+    paths = tree.named(*filter(_ROUTING.search, tree.by_name))
+    texts = (f"{path} {tree.text(path)}" for path in paths if not is_document(path))
     text = "\n".join(text for text in texts if re.search("(?i)redirect|rewrite|slug", text))
     routes = {_route_of(re.sub(r"\.mdx?$", "", name)) for name in re.findall(r"[\w./-]+", text)}
     folders = set(map(join, re.findall(r"(?<![\w./-])([\w./-]*\w)/(?:\*|:\w|\(\.)", text)))
@@ -562,11 +552,11 @@ def _mkdocs_options(tree: Tree, path: str, depth: int = 0) -> dict[str, Any]:
         return options
     parent = join(posixpath.dirname(path), str(options["INHERIT"]))
     inherited = _mkdocs_options(tree, parent, depth + 1) if depth < 5 else {}
-    for name, value in inherited.items():
-        options[name] = (
-            value | own if isinstance(own := options.get(name, value), dict) and isinstance(value, dict) else own
-        )
-    return options if inherited else {}
+    merged = inherited | options
+    for name in inherited.keys() & options.keys():
+        if isinstance(inherited[name], dict) and isinstance(options[name], dict):
+            merged[name] = inherited[name] | options[name]
+    return merged if inherited else {}
 
 
 def _by_name(entries: Any) -> dict[str, Any]:
