@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pytest_investigate.core.paths import ancestors, is_document, is_within, join
 from pytest_investigate.core.result import BrokenReference, ReferenceKind
@@ -82,6 +82,16 @@ _PROGRAM_FILE = re.compile(r"(?:^|/)(?:bin|exe|cmd)/([\w-]+)(?:/main\.\w+|\.rs)?
 _LAUNCHER = re.compile(
     r"\w+:|\w+=.*|sudo|env|time|(?:ba)?sh|python[\d.]*|-m|node|npx|bunx|pnpm|yarn|uvx?|pipx|poetry|pdm|bundle|go|run|exec"
 )
+#: Programs that are surely not the project's.
+_OTHER_PROGRAM = re.compile(
+    "git|gh|curl|wget|rsync|tar|grep|brew|apt(?:-get)?|make|kubectl|helm|docker|terraform|aws|gcloud|az|pip3?|npm|cargo"
+)
+#: A launcher that manages packages, or that fetches the program which follows it.
+_MANAGING = re.compile(
+    r"(?:pnpm|yarn|uv|pipx|poetry|pdm|bundle|go) (?:install|add|sync|publish)|(?:npx|bunx|uvx) [\w@].*"
+)
+#: A word of a flag's name that turns its meaning around.
+_NEGATION = re.compile(r"-(?:no(?!-op)|not|non|without|disable|skip|exclude|ignore|deny|hide|off|quiet|silent|min)\b")
 _NOUNS = {"flag": "the flag ", "env": "the variable ", "symbol": "", "import": "the export "}
 #: What each runner calls a script, and the files that define them.
 _RUNNERS = {
@@ -256,14 +266,9 @@ def _broken_words(mentioned: Mapping[Name, FirstMention], history: History) -> I
         message = f"The source no longer has {_NOUNS[word.kind]}{word.text}."
         # An example's own document may well mean the example's flag.
         for name in (each for each in ours[word] if word in unused or not _EXAMPLE_FOLDER.search(each.file)):
-            own_doubt = doubt or _doubt_about_command(name, tree)
-            yield name, name.broken(message, commit, new, proven=is_proven, doubt=own_doubt)
-
-
-def _doubt_about_command(name: Name, tree: Tree) -> str:
-    """The doubt, if it is passed to a program that is not ours."""
-    is_ours = name.kind != "flag" or _is_our_command(_command_before(name, tree), tree)
-    return "" if is_ours else "It follows another program, which may have such a flag of its own."
+            whose = _whose(_command_before(name, tree), tree) if name.kind == "flag" else "ours"
+            other = "It follows another program, which may have such a flag of its own." if whose == "another's" else ""
+            yield name, name.broken(message, commit, new, proven=is_proven and whose == "ours", doubt=doubt or other)
 
 
 def _command_before(flag: Name, tree: Tree) -> list[str]:
@@ -280,24 +285,27 @@ def _command_before(flag: Name, tree: Tree) -> list[str]:
     return [word.strip("\"'[`") for word in command.split() if re.search(r"\w", word)]
 
 
-def _is_our_command(words: list[str], tree: Tree) -> bool:
-    """Whether it runs one of the project's programs, scripts or modules, or consists of flags alone."""
+def _whose(words: list[str], tree: Tree) -> Literal["ours", "another's", "unknown"]:
+    """Whose program a command runs. Flags alone are ours, and so is any program in a project that declares none."""
+    declared, named = tree.once(_programs)
     for previous, word in itertools.pairwise(["", *words]):
-        module = word.replace(".", "/")
+        module, program = word.replace(".", "/"), posixpath.basename(word).partition("@")[0]
         files = [module, f"{module}.py"] if previous == "-m" else [join(word)] if re.search("[./]", word) else []
-        if posixpath.basename(word).partition("@")[0] in tree.once(_programs) or any(map(tree.has_ending, files)):
-            return True
+        if program in declared | named or any(map(tree.has_ending, files)) or (word[0] == "-" and not previous):
+            return "ours"
+        if _OTHER_PROGRAM.fullmatch(program) or _MANAGING.fullmatch(f"{previous} {word}"):
+            return "another's"
         if not _LAUNCHER.fullmatch(word):
             break
-    return not words or words[0].startswith("-")
+    return "unknown" if words and declared else "ours"
 
 
-def _programs(tree: Tree) -> set[str]:
-    """A program is named in a manifest, or after its package, its repository or its file."""
+def _programs(tree: Tree) -> tuple[set[str], set[str]]:
+    """Those that a manifest or a file's place declares, and the names of the packages and the repository."""
     manifests = [tree.text(path) for path in tree.named(*_MANIFESTS) if is_product(path)]
     keys = (name for text in manifests for table in _PROGRAM_TABLE.findall(text) for name in _KEY.findall(table))
     files = (name for path in filter(is_product, tree.listed) for name in _PROGRAM_FILE.findall(path))
-    return {*keys, *_OWN_NAME.findall("\n".join(manifests)), *files, *tree.git.remotes}
+    return {*keys, *files}, {*_OWN_NAME.findall("\n".join(manifests)), *tree.git.remotes}
 
 
 def _files_then(mentioned: Mapping[Name, FirstMention], history: History) -> Iterator[tuple[Name, set[str]]]:
@@ -416,8 +424,8 @@ def _renamed_word(name: str, old: str, new: str, word: str = r"[\w-]+") -> str |
 
 def _is_same_flag(old: str, new: str, patches: Sequence[Patch], history: History) -> bool:
     """Whether each whole declaration of a flag stayed the same but for its name, and is still there."""
-    # Opposites differ in how they begin: `--cache` and `--no-cache`, `--include` and `--exclude`.
-    if any(one.endswith(other.rpartition("-")[2][-4:]) for one, other in ((old, new), (new, old))):
+    is_prefixed = len({re.sub(r"-(?:no|un|dis)", "-", each) for each in (old, new)}) == 1  # As in `--notls`.
+    if is_prefixed or len(_NEGATION.findall(old)) != len(_NEGATION.findall(new)):
         return False
     before, after = [], []
     for patch in patches:

@@ -61,7 +61,7 @@ def references_checked(report: RunReport) -> str:
     counts = Counter(each.excuse.partition(":")[0] or "broken" for each in report.references)
     found = ", ".join(f"{count:,} {name}" for name, count in counts.items()) or "none broken"
     checked, undecided = report.reference_counts.checked, report.reference_counts.undecided
-    more = f" Only a build of the site could decide {undecided:,} more." if undecided else ""
+    more = f" Only a build of the site, or a submodule, could decide {undecided:,} more." if undecided else ""
     return f"References: {checked:,} checked in {plural(report.documents, 'document')}, {found}.{more}"
 
 

@@ -107,14 +107,17 @@ CORRECTED = {
     **{
         f"{old} for {new}": (
             [{"README.md": f"`{old}`", "a.py": f'option("{old}")'}, {"a.py": f'option("{new}")'}],
-            None,
+            new if is_the_same else None,
         )
-        for old, new in [
-            ("--cache", "--no-cache"),
-            ("--tls", "--notls"),
-            ("--enable-x", "--disable-x"),
-            ("--include", "--exclude"),
-            ("--min-size", "--max-size"),
+        for old, new, is_the_same in [
+            ("--cache", "--no-cache", False),
+            ("--tls", "--notls", False),
+            ("--enable-x", "--disable-x", False),
+            ("--include", "--exclude", False),
+            ("--min-size", "--max-size", False),
+            ("--verbose", "--quiet", False),
+            ("--out-dir", "--output-dir", True),
+            ("--skip-cache", "--no-cache", True),
         ]
     },
     "another arm of a case": (
@@ -191,10 +194,9 @@ def test_the_correction_is_right_or_absent(clone, case):
         "`npx other --dry-run`",
         "`make sync ARGS=--dry-run`",
         "`docker run image --dry-run`",
-        "`deploy main --dry-run`",
         "`pip install tool --dry-run`",
         "`git add cli.py --dry-run`",
-        "`uv run --dry-run tool`",
+        "`uv sync --dry-run`",
         "`tool $(git clean --dry-run)`",
     ],
 )
@@ -202,6 +204,19 @@ def test_a_flag_after_another_program_is_in_doubt(clone, text):
     [broken] = found_after(clone, [{"README.md": text, **FLAG, **PROGRAM}, RENAMED])
     assert "another program" in broken.doubt
     assert not broken.proven
+
+
+@pytest.mark.parametrize("command", ["deploy main --dry-run", "sync --dry-run", "uv run --dry-run tool"])
+def test_a_flag_after_an_unknown_program_fails_and_is_not_corrected(clone, command):
+    [broken] = found_after(clone, [{"README.md": f"`{command}`", **FLAG, **PROGRAM}, RENAMED])
+    assert broken.is_certain
+    assert not broken.proven
+
+
+def test_where_no_program_is_declared_an_unknown_one_is_ours(clone):
+    [broken] = found_after(clone, [{"README.md": "`tool --dry-run`", **FLAG}, RENAMED])
+    assert broken.is_certain
+    assert broken.proven
 
 
 @pytest.mark.parametrize(
@@ -219,7 +234,7 @@ def test_a_flag_after_another_program_is_in_doubt(clone, text):
     ids=str,
 )
 def test_the_ways_to_name_a_program(clone, files):
-    [broken] = found_after(clone, [{"README.md": "`tool --dry-run`", **FLAG, **files}, RENAMED])
+    [broken] = found_after(clone, [{"README.md": "`tool --dry-run`", "bin/other": "", **FLAG, **files}, RENAMED])
     assert broken.proven
 
 
