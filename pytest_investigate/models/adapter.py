@@ -1,30 +1,28 @@
 """What the adapters of the three APIs share: their interface, their options and their transport."""
 
 import inspect
-import json
 import os
 import re
 import weakref
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from types import ModuleType
-from typing import Any, Protocol
+from typing import Any, ClassVar, NamedTuple
 
 from pytest_investigate.core.errors import Fault
-from pytest_investigate.core.text import digest, shorten
+from pytest_investigate.core.text import shorten
 from pytest_investigate.models.budget import Tokens
 from pytest_investigate.models.failures import (
     BadRequest,
-    MalformedReply,
     Rejected,
     SeatClosed,
     SeatDown,
     TransientError,
-    UnsupportedFields,
-    fault_from_reply,
     fault_from_status,
 )
 from pytest_investigate.models.seats import Seat
+from pytest_investigate.models.task import Call, Task, ToolResult
 
 #: What reasoning models need for their thinking and their answer.
 _DEFAULT_CAP = 25_000
@@ -57,16 +55,12 @@ class RequestOptions:
         cap = seat.settings.max_tokens
         return cls(name, cap or _DEFAULT_CAP, needs_cap=seat.api == "messages" or cap is not None)
 
-    @property
-    def cap_field(self) -> dict[str, int]:
-        return {self.cap_name: self.cap} if self.cap else {}
-
     def optional(self, **fields: Any) -> dict[str, Any]:
         return {name: value for name, value in fields.items() if name not in self.omitted}
 
     def corrected(self, refusal: Rejected | BadRequest) -> "RequestOptions | None":
         """The options to try next, if the refusal is about these."""
-        if isinstance(refusal, UnsupportedFields) and not refusal.fields <= self.omitted:
+        if isinstance(refusal, Rejected) and not refusal.fields <= self.omitted:
             return replace(self, omitted=self.omitted | refusal.fields)
         if self.cap is None:
             return None
@@ -80,78 +74,12 @@ class RequestOptions:
         return None
 
 
-@dataclass(frozen=True)
-class ToolSpec:
-    name: str
-    description: str
-    #: Closed objects with every property required: the subset that all providers accept.
-    schema: Mapping[str, Any]
-
-
-@dataclass(frozen=True)
-class Call:
-    id: str
-    name: str
-    #: An object, or the JSON text of one.
-    arguments: Any
-
-
-@dataclass(frozen=True)
-class ToolResult:
-    call: Call
-    text: str
-    is_error: bool
-
-
-@dataclass(frozen=True)
-class Turn:
-    model: Any
-    tokens: Tokens
-    calls: list[Call]
+class Turn(NamedTuple):
+    calls: Sequence[Call] = ()
     #: What to append to the history, exactly as it came.
-    items: list[Any]
+    items: Sequence[Any] = ()
     #: Why the turn cannot be used, if it did not end in a way that is known to be good.
     defect: Fault | None = None
-
-
-class Adapter(Protocol):
-    """One seat's client. Histories are plain lists that only ever grow."""
-
-    def request(self, system: str, tools: Sequence[ToolSpec], history: list[Any], options: RequestOptions) -> bytes: ...
-    def parse(self, reply: dict[str, Any]) -> Turn: ...
-    def answers(self, answers: Sequence[ToolResult]) -> list[Any]: ...
-
-
-def prefix_key(system: str, tools: Sequence[ToolSpec]) -> str:
-    """The same for requests that begin alike, and so can share an entry in the provider's cache."""
-    return digest(system, *(tool.name for tool in tools))
-
-
-def decode_reply(body: str) -> dict[str, Any]:
-    """Neither SDK checks what comes with a 200, so the adapters read the JSON themselves."""
-    try:
-        reply = json.loads(body)
-    except (ValueError, RecursionError):
-        reply = None
-    match reply:
-        case {"error": error} | [{"error": error}] if error:
-            raise fault_from_reply(error)
-        case {"choices": [{"error": error}, *_]} if error:
-            raise fault_from_reply(error)
-    if not isinstance(reply, dict):
-        raise MalformedReply(f"the reply is not a JSON object: {shorten(body, 120)!r}")
-    if not reply:
-        raise MalformedReply("the reply is empty: {}")
-    return reply
-
-
-def truncated(reason: Any) -> Fault:
-    return MalformedReply(f"the reply was truncated ({reason}); raise the seat's `max_tokens` or the server's context")
-
-
-def refusal(category: Any = None) -> Fault:
-    """Not tried again, here or elsewhere."""
-    return Fault("the reply is a refusal" + (f" (category: {shorten(str(category), 60)})" if category else ""))
 
 
 def count(usage: Any, *path: str) -> int:
@@ -166,12 +94,13 @@ def messages_tokens(usage: Any) -> Tokens:
     return Tokens(count(usage, "input_tokens") + read + written, count(usage, "output_tokens"), read, written)
 
 
-class Transport:
-    """Posts through a vendor's SDK. The two are built alike, and any supported version will do."""
+class Adapter(ABC):
+    """One seat's client, through a vendor's SDK. The two are built alike, and any supported version will do."""
 
-    def __init__(
-        self, sdk: ModuleType, client: Callable[..., Any], seat: Seat, base_url: str, headers: Mapping[str, str]
-    ) -> None:
+    headers: ClassVar[Mapping[str, str]] = {}
+
+    def __init__(self, seat: Seat, sdk: ModuleType, client: Callable[..., Any], base_url: str) -> None:
+        self._model = seat.model
         self._sdk = sdk
         has_telemetry = "open_telemetry" in inspect.signature(client).parameters
         guard = _header_guard(seat, sdk.__name__.upper())
@@ -186,13 +115,27 @@ class Transport:
             base_url=base_url,
             timeout=sdk.Timeout(seat.settings.timeout, connect=10),
             max_retries=0,
-            default_headers=headers,
+            default_headers=self.headers,
             http_client=http,
             **({"open_telemetry": False} if has_telemetry else {}),
         )
 
-    def post(self, path: str, body: Mapping[str, Any]) -> bytes:
+    @abstractmethod
+    def request(self, task: Task[Any], history: list[Any], options: RequestOptions) -> bytes:
+        """The body of the reply. A history is a plain list that only ever grows."""
+
+    @abstractmethod
+    def parse(self, reply: dict[str, Any]) -> Turn: ...
+
+    @abstractmethod
+    def tokens(self, usage: Any) -> Tokens: ...
+
+    @abstractmethod
+    def answers(self, answers: Sequence[ToolResult]) -> list[Any]: ...
+
+    def _post(self, path: str, options: RequestOptions, **fields: Any) -> bytes:
         """The SDKs' exceptions are never chained: they hold the request, and the request holds the key."""
+        body = {"model": self._model, **({options.cap_name: options.cap} if options.cap else {}), **fields}
         try:
             reply: bytes = self._client.post(path, body=body, cast_to=bytes)
         except self._sdk.APITimeoutError:
@@ -219,7 +162,7 @@ def _header_guard(seat: Seat, vendor: str) -> Callable[[Any], None]:
     private += ["OpenAI-Organization", "OpenAI-Project"]
 
     def guard(request: Any) -> None:
-        if seat.key_env != f"{vendor}_API_KEY":
+        if seat.settings.key_env != f"{vendor}_API_KEY":
             for name in private:
                 request.headers.pop(name, None)
         request.headers["Authorization"] = f"Bearer {key}"

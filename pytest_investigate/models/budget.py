@@ -2,8 +2,9 @@
 
 import re
 import threading
-from dataclasses import dataclass
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from pytest_investigate.core.errors import Fault
 from pytest_investigate.core.finding import Usage
@@ -15,13 +16,13 @@ _DATE = re.compile(r"-\d{4}-?\d\d-?\d\d$")
 _ORDINARY_PROMPT = 20_000
 
 
-@dataclass(frozen=True)
-class Tokens:
-    #: All input, the cached part included.
-    input: int = 0
-    output: int = 0
-    cache_read: int = 0
-    cache_write: int = 0
+class Tokens(NamedTuple):
+    """Named as in genai-prices. The input includes its cached parts."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
 
 
 def estimate_cost(seat: Seat, input_tokens: int, output_tokens: int) -> float | None:
@@ -38,16 +39,9 @@ def price(provider: str, model: str, tokens: Tokens) -> float | None:
     import genai_prices  # Slow to import.
 
     for name in (model, _DATE.sub("", model)):
-        try:
-            usage = genai_prices.Usage(
-                input_tokens=tokens.input,
-                output_tokens=tokens.output,
-                cache_read_tokens=tokens.cache_read,
-                cache_write_tokens=tokens.cache_write,
-            )
+        with suppress(LookupError, ValueError):
+            usage = genai_prices.Usage(**tokens._asdict())
             return float(genai_prices.calc_price(usage, name, provider_id=_PRICED_PROVIDERS[provider]).total_price)
-        except (LookupError, ValueError):
-            continue
     return None
 
 
@@ -64,11 +58,14 @@ class Budget:
         self._lock = threading.Lock()
         self.stopped = threading.Event()
 
+    def check_running(self) -> None:
+        if self.stopped.is_set():
+            raise Fault("the run was stopped")
+
     def admit(self) -> None:
         """Count one request, retries included, or refuse it."""
         with self._lock:
-            if self.stopped.is_set():
-                raise Fault("the run was stopped")
+            self.check_running()
             if self._limit is not None and self._next_number() > self._limit:
                 raise BudgetSpent("the run has used its `max_requests`; raise it in investigate.yaml, or run again")
             self._requests += 1
@@ -90,6 +87,5 @@ class Budget:
         with self._lock:
             total, turns = Usage(self._requests), list(self._turns)
         for provider, model, tokens in turns:
-            cost = price(provider, model, tokens)
-            total.add(Usage(0, tokens.input, tokens.output, tokens.cache_read, tokens.cache_write, cost))
+            total.add(Usage(0, *tokens, price(provider, model, tokens)))
         return total

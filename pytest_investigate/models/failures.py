@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from pytest_investigate.core.errors import Fault
+from pytest_investigate.core.text import shorten
 
 #: Providers send these as 429 or 400, and no amount of waiting helps. The last two are Gemini's.
 _OUT_OF_MONEY = re.compile(
@@ -70,12 +71,9 @@ class RateLimited(SeatDown):
 class Rejected(SeatDown):
     """A refusal whose words do not tell whether it concerns this request or all of them."""
 
-
-class UnsupportedFields(Rejected):
-    """The host does not take some fields that a request can do without."""
-
-    def __init__(self, message: str, fields: frozenset[str]) -> None:
+    def __init__(self, message: str, fields: frozenset[str] = frozenset()) -> None:
         super().__init__(message)
+        #: Those that it names, of the fields that a request can do without.
         self.fields = fields
 
 
@@ -87,22 +85,46 @@ def is_about_the_request(refusal: str) -> bool:
     return bool(_ABOUT_THE_REQUEST.search(refusal))
 
 
-def fault_from_reply(error: Any) -> Fault:
+def decode_reply(body: str) -> dict[str, Any]:
+    """Neither SDK checks what comes with a 200, so the adapters read the JSON themselves."""
+    try:
+        reply = json.loads(body)
+    except (ValueError, RecursionError):
+        reply = None
+    match reply:
+        case {"error": error} | [{"error": error}] if error:
+            raise _fault_from_reply(error)
+        case {"choices": [{"error": error}, *_]} if error:
+            raise _fault_from_reply(error)
+    if not isinstance(reply, dict):
+        raise MalformedReply(f"the reply is not a JSON object: {shorten(body, 120)!r}")
+    if not reply:
+        raise MalformedReply("the reply is empty: {}")
+    return reply
+
+
+def truncated(reason: Any) -> Fault:
+    return MalformedReply(f"the reply was truncated ({reason}); raise the seat's `max_tokens` or the server's context")
+
+
+def refusal(category: Any = None) -> Fault:
+    """Not tried again, here or elsewhere."""
+    return Fault("the reply is a refusal" + (f" (category: {shorten(str(category), 60)})" if category else ""))
+
+
+def _fault_from_reply(error: Any) -> Fault:
     """Gateways have sent their 200 by the time that the provider fails, and put its status in the body."""
-    fields = error if isinstance(error, dict) else {}
+    fields, text = error if isinstance(error, dict) else {}, json.dumps(error)
     codes = [str(fields.get(key)) for key in ("code", "status", "status_code")]
-    status = next((int(code) for code in codes if re.fullmatch(r"[45]\d\d", code)), 0)
-    if not status:
-        status = _status_from_words(json.dumps(error))
+    if given := [code for code in codes if re.fullmatch(r"[45]\d\d", code)]:
+        status = int(given[0])
+    elif _OUT_OF_MONEY.search(text) or re.search(r"(?i)rate[_ ]limit|overloaded|resource_exhausted", text):
+        status = 429
+    elif _BAD_KEY.search(text) or is_about_the_request(text) or "invalid_request" in text:
+        status = 400
+    else:
+        status = 500
     return fault_from_status(status, {"error": error}, {}, label="HTTP 200, but the reply reports an error")
-
-
-def _status_from_words(text: str) -> int:
-    if _OUT_OF_MONEY.search(text) or re.search(r"(?i)rate[_ ]limit|overloaded|resource_exhausted", text):
-        return 429
-    if _BAD_KEY.search(text) or is_about_the_request(text) or "invalid_request" in text:
-        return 400
-    return 500
 
 
 def fault_from_status(status: int, body: Any, headers: Mapping[str, str], label: str = "") -> Fault:
@@ -121,7 +143,7 @@ def fault_from_status(status: int, body: Any, headers: Mapping[str, str], label:
         return RateLimited(message, wait or 0)
     fields = frozenset(name for name, words in _OPTIONAL_FIELDS.items() if re.search(words, whole, re.IGNORECASE))
     if fields and status in (400, 422) and not is_about_the_request(whole):
-        return UnsupportedFields(message, fields)
+        return Rejected(message, fields)
     if status >= 500 or status in (408, 409):
         return TransientError(message)
     if status == 413 or is_about_the_request(whole):

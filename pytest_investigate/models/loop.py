@@ -59,7 +59,8 @@ class Models:
     def _attempt(self, seat: Seat, make_task: Callable[[], Task[Value]]) -> tuple[Value, list[str]]:
         from pytest_investigate.models.task import Dispatch
 
-        runner = self._runner(seat)
+        with self._lock:
+            runner = self._runners[seat.name] = self._runners.get(seat.name) or self._new_runner(seat)
         if runner.health.closed:
             raise SeatDown(runner.health.cause)
         dispatch = Dispatch(make_task(), self.seats.secrets)
@@ -70,13 +71,7 @@ class Models:
                 raise
         if dispatch.accepted is None:
             raise Fault(f"the model ended without calling {dispatch.task.submit.name}")
-        return dispatch.accepted.value, dispatch.models
-
-    def _runner(self, seat: Seat) -> Runner:
-        with self._lock:
-            if seat.name not in self._runners:
-                self._runners[seat.name] = self._new_runner(seat)
-            return self._runners[seat.name]
+        return dispatch.accepted, dispatch.models
 
     def _new_runner(self, seat: Seat) -> Runner:
         if not seat.is_agent:

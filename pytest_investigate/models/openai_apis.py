@@ -3,96 +3,84 @@
 import json
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import openai
 
 from pytest_investigate.core.errors import Fault
-from pytest_investigate.models.adapter import (
-    Call,
-    RequestOptions,
-    ToolResult,
-    ToolSpec,
-    Transport,
-    Turn,
-    count,
-    prefix_key,
-    refusal,
-    truncated,
-)
+from pytest_investigate.models.adapter import Adapter, RequestOptions, Turn, count
 from pytest_investigate.models.budget import Tokens
-from pytest_investigate.models.failures import MalformedReply
+from pytest_investigate.models.failures import MalformedReply, refusal, truncated
 from pytest_investigate.models.seats import Seat
+from pytest_investigate.models.task import Call, Task, Tool, ToolResult
 
 
-class _OpenAI:
+class _OpenAI(Adapter):
+    #: What the API calls its counts of input and of output.
+    counts: ClassVar[tuple[str, str]]
+
     def __init__(self, seat: Seat) -> None:
-        self._seat = seat
-        self._transport = Transport(openai, openai.OpenAI, seat, seat.base_url, {})
+        super().__init__(seat, openai, openai.OpenAI, seat.base_url)
 
-    def _post(self, path: str, options: RequestOptions, **body: Any) -> bytes:
-        return self._transport.post(path, {"model": self._seat.model, **options.cap_field, **body})
+    def tokens(self, usage: Any) -> Tokens:
+        sent, received = self.counts
+        total = count(usage, sent)
+        # xAI leaves reasoning out of its output count, but not out of the total.
+        output = max(count(usage, received), count(usage, "total_tokens") - total)
+        cached = (count(usage, f"{sent}_details", name) for name in ("cached_tokens", "cache_write_tokens"))
+        return Tokens(total, output, *cached)
 
 
-def _function(tool: ToolSpec, options: RequestOptions) -> dict[str, Any]:
+def _function(tool: Tool[Any], options: RequestOptions) -> dict[str, Any]:
     strict = options.optional(strict=True)
     return {"name": tool.name, "description": tool.description, "parameters": tool.schema, **strict}
 
 
-def _tokens(usage: Any, sent: str, received: str) -> Tokens:
-    total = count(usage, sent)
-    # xAI leaves reasoning out of its output count, but not out of the total.
-    output = max(count(usage, received), count(usage, "total_tokens") - total)
-    details = f"{sent}_details"
-    return Tokens(total, output, count(usage, details, "cached_tokens"), count(usage, details, "cache_write_tokens"))
-
-
 class Responses(_OpenAI):
-    def request(self, system: str, tools: Sequence[ToolSpec], history: list[Any], options: RequestOptions) -> bytes:
+    counts = ("input_tokens", "output_tokens")
+
+    def request(self, task: Task[Any], history: list[Any], options: RequestOptions) -> bytes:
         return self._post(
             "/responses",
             options,
-            tools=[{"type": "function", **_function(tool, options)} for tool in tools],
-            instructions=system,
+            tools=[{"type": "function", **_function(tool, options)} for tool in task.all_tools],
+            instructions=task.system,
             input=history,
             store=False,
             include=["reasoning.encrypted_content"],
-            **options.optional(prompt_cache_key=f"investigate-{prefix_key(system, tools)}"),
+            **options.optional(prompt_cache_key=f"investigate-{task.prefix_key}"),
         )
 
     def parse(self, reply: dict[str, Any]) -> Turn:
-        model, tokens = reply.get("model"), _tokens(reply.get("usage"), "input_tokens", "output_tokens")
         if reply.get("status") == "incomplete":
             reason = (reply.get("incomplete_details") or {}).get("reason")
-            return Turn(model, tokens, [], [], refusal(reason) if reason == "content_filter" else truncated(reason))
+            return Turn(defect=refusal(reason) if reason == "content_filter" else truncated(reason))
         if reply.get("status") != "completed":
-            return Turn(model, tokens, [], [], MalformedReply(f"the reply ended with status {reply.get('status')!r}"))
+            return Turn(defect=MalformedReply(f"the reply ended with status {reply.get('status')!r}"))
         calls, items = [], []
         for item in reply["output"]:
             if item["type"] == "message" and any(part["type"] == "refusal" for part in item["content"]):
-                return Turn(model, tokens, [], [], refusal())
+                return Turn(defect=refusal())
             if item["type"] == "function_call":
                 calls.append(Call(item["call_id"], item["name"], item["arguments"]))
             # Endpoints refuse a null status anywhere, and some refuse any on a reasoning item.
             unwanted = item["type"] == "reasoning" or item.get("status") is None
             items.append({key: value for key, value in item.items() if not (unwanted and key == "status")})
-        return Turn(model, tokens, calls, items)
+        return Turn(calls, items)
 
     def answers(self, answers: Sequence[ToolResult]) -> list[Any]:
         return [{"type": "function_call_output", "call_id": each.call.id, "output": each.text} for each in answers]
 
 
 class Chat(_OpenAI):
-    def request(self, system: str, tools: Sequence[ToolSpec], history: list[Any], options: RequestOptions) -> bytes:
-        return self._post(
-            "/chat/completions",
-            options,
-            tools=[{"type": "function", "function": _function(tool, options)} for tool in tools],
-            messages=[{"role": "system", "content": system}, *history],
-        )
+    counts = ("prompt_tokens", "completion_tokens")
+
+    def request(self, task: Task[Any], history: list[Any], options: RequestOptions) -> bytes:
+        tools = [{"type": "function", "function": _function(tool, options)} for tool in task.all_tools]
+        messages = [{"role": "system", "content": task.system}, *history]
+        return self._post("/chat/completions", options, tools=tools, messages=messages)
 
     def parse(self, reply: dict[str, Any]) -> Turn:
-        model, tokens = reply.get("model"), _tokens(reply.get("usage"), "prompt_tokens", "completion_tokens")
         choice = reply["choices"][0]
         message, ending = choice["message"], choice.get("finish_reason")
         calls = [
@@ -100,9 +88,9 @@ class Chat(_OpenAI):
             for each in message.get("tool_calls") or ()
         ]
         if defect := refusal() if message.get("refusal") else _chat_defect(ending, calls):
-            return Turn(model, tokens, [], [], defect)
+            return Turn(defect=defect)
         kept = {key: value for key, value in message.items() if value not in (None, [])}
-        return Turn(model, tokens, calls, [{"role": "assistant", "content": None if calls else "", **kept}])
+        return Turn(calls, [{"role": "assistant", "content": None if calls else "", **kept}])
 
     def answers(self, answers: Sequence[ToolResult]) -> list[Any]:
         return [{"role": "tool", "tool_call_id": each.call.id, "content": each.text} for each in answers]

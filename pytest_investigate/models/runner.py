@@ -5,14 +5,14 @@ import re
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
 from pytest_investigate.core.errors import Fault
 from pytest_investigate.core.text import redact, shorten
-from pytest_investigate.models.adapter import Adapter, RequestOptions, ToolSpec, Turn, decode_reply, prefix_key
+from pytest_investigate.models.adapter import Adapter, RequestOptions, Turn
 from pytest_investigate.models.budget import Budget, BudgetSpent
 from pytest_investigate.models.failures import (
     BadRequest,
@@ -22,9 +22,10 @@ from pytest_investigate.models.failures import (
     SeatClosed,
     SeatDown,
     TransientError,
+    decode_reply,
 )
 from pytest_investigate.models.seats import Seat
-from pytest_investigate.models.task import Dispatch
+from pytest_investigate.models.task import Dispatch, Task
 
 #: Requests in a row that may fail, with no answer between them, before the seat is given up.
 _FAILURES_IN_A_ROW = 32
@@ -123,8 +124,8 @@ class ApiRunner(Runner):
     def run(self, dispatch: Dispatch[Any]) -> None:
         history: list[Any] = [{"role": "user", "content": dispatch.opening}]
         for remaining in reversed(range(dispatch.task.turns)):
-            turn = self._send(dispatch.task.system, dispatch.specs, history)
-            dispatch.models.append(turn.model.strip())
+            turn, model = self._send(dispatch.task, history)
+            dispatch.models.append(model)
             history += turn.items
             answers = dispatch.answer(turn.calls)
             if dispatch.is_done:
@@ -146,11 +147,15 @@ class ApiRunner(Runner):
             self._adapter = self._adapter or _connect(self.seat)
             return self._adapter
 
-    def _send(self, system: str, tools: Sequence[ToolSpec], history: list[Any]) -> Turn:
-        """A turn that ended well and names its model."""
-        replied = self._wait_for_cache(prefix_key(system, tools))
+    def _send(self, task: Task[Any], history: list[Any]) -> tuple[Turn, str]:
+        """A turn that ended well, and the model that it names."""
+        # A provider's cache serves only requests that begin after the first reply, so one request goes first.
+        replied = threading.Event()
+        has_cache = self.seat.api != "chat" or self.seat.is_openai_model
+        if has_cache and (first := self._first_replies.setdefault(task.prefix_key, replied)) is not replied:
+            first.wait()
         try:
-            return self._retry(lambda options: self._attempt(system, tools, history, options), replied)
+            return self._retry(task, history, replied)
         except BudgetSpent:
             raise
         except Fault as fault:
@@ -165,25 +170,14 @@ class ApiRunner(Runner):
         finally:
             replied.set()
 
-    def _wait_for_cache(self, prefix: str) -> threading.Event:
-        """A provider's cache serves only requests that begin after the first reply, so one request goes first.
-
-        Gives the event that the caller sets when its own request has been answered or has failed.
-        """
-        own = threading.Event()
-        has_cache = self.seat.api != "chat" or self.seat.is_openai_model
-        if has_cache and (first := self._first_replies.setdefault(prefix, own)) is not own:
-            first.wait()
-        return own
-
-    def _retry(self, attempt: Callable[[RequestOptions], Turn], replied: threading.Event) -> Turn:
+    def _retry(self, task: Task[Any], history: list[Any], replied: threading.Event) -> tuple[Turn, str]:
         options, started = self._options, time.monotonic()
         attempts = failures = 0
         longest_asked = 0.0
         while True:
             attempts += 1
             try:
-                turn = attempt(options)
+                reply = self._attempt(task, history, options)
             except (Rejected, BadRequest) as refusal:
                 if not (corrected := options.corrected(refusal)):
                     raise
@@ -201,7 +195,7 @@ class ApiRunner(Runner):
             else:
                 # A lowered cap fits this request's length only.
                 self._options = replace(options, cap=options.cap and self._options.cap)
-                return turn
+                return reply
             replied.set()
             self.budget.stopped.wait(pause)
 
@@ -217,30 +211,30 @@ class ApiRunner(Runner):
             raise SeatClosed(f"still rate-limited or overloaded at the deadline ({busy})")
         raise busy
 
-    def _attempt(self, system: str, tools: Sequence[ToolSpec], history: list[Any], options: RequestOptions) -> Turn:
+    def _attempt(self, task: Task[Any], history: list[Any], options: RequestOptions) -> tuple[Turn, str]:
         if self.health.closed:
             raise SeatClosed(self.health.closed)
         with self.health.requesting():
             adapter = self.adapter
             self.budget.admit()
-            return self._read(adapter.request(system, tools, history, options))
+            return self._read(adapter.request(task, history, options))
 
-    def _read(self, body: bytes) -> Turn:
+    def _read(self, body: bytes) -> tuple[Turn, str]:
         # Before anything is shortened, which could leave half a key behind.
         reply = decode_reply(redact(body.decode("utf-8", "replace"), self.secrets))
         try:
             turn = self.adapter.parse(reply)
         except (LookupError, TypeError, AttributeError):
-            raise MalformedReply(
-                f"the reply is not one of the {self.seat.api} API: {shorten(str(reply), 160)}"
-            ) from None
+            shown = shorten(str(reply), 160)
+            raise MalformedReply(f"the reply is not one of the {self.seat.api} API: {shown}") from None
         self.health.answered()
-        self.budget.record(self.seat.provider, str(turn.model or self.seat.model), turn.tokens)
+        model = reply.get("model")
+        self.budget.record(self.seat.provider, str(model or self.seat.model), self.adapter.tokens(reply.get("usage")))
         if turn.defect:
             raise turn.defect
-        if not isinstance(turn.model, str) or not turn.model.strip():
+        if not isinstance(model, str) or not model.strip():
             raise Fault("the reply has no model id, so a verdict could not be attributed")
-        return turn
+        return turn, model.strip()
 
 
 def _backoff(attempts: int) -> float:

@@ -14,28 +14,18 @@ from pytest_investigate.core.finding import BUILTIN
 from pytest_investigate.core.settings import SeatSettings, Settings, Tier, TierModels
 from pytest_investigate.core.text import digest
 
+
+def _hosted(provider: str, api: str, base_url: str, *, deep: str, std: str) -> SeatSettings:
+    models, key_env = TierModels.model_construct(deep=deep, std=std), f"{provider.upper()}_API_KEY"
+    return SeatSettings.model_construct(provider=provider, api=api, base_url=base_url, models=models, key_env=key_env)
+
+
 _BUILT_IN = {
-    "claude": SeatSettings.model_construct(
-        api="messages",
-        base_url="https://api.anthropic.com",
-        models=TierModels.model_construct(deep="claude-opus-5-5", std="claude-sonnet-5-5"),
-        key_env="ANTHROPIC_API_KEY",
-        provider="anthropic",
+    "claude": _hosted(
+        "anthropic", "messages", "https://api.anthropic.com", deep="claude-opus-5-5", std="claude-sonnet-5-5"
     ),
-    "grok": SeatSettings.model_construct(
-        api="responses",
-        base_url="https://api.x.ai/v1",
-        models=TierModels.model_construct(deep="grok-4.7", std="grok-4.3"),
-        key_env="XAI_API_KEY",
-        provider="xai",
-    ),
-    "gpt": SeatSettings.model_construct(
-        api="responses",
-        base_url="https://api.openai.com/v1",
-        models=TierModels.model_construct(deep="gpt-6.3-astra", std="gpt-6.2-sol"),
-        key_env="OPENAI_API_KEY",
-        provider="openai",
-    ),
+    "grok": _hosted("xai", "responses", "https://api.x.ai/v1", deep="grok-4.7", std="grok-4.3"),
+    "gpt": _hosted("openai", "responses", "https://api.openai.com/v1", deep="gpt-6.3-astra", std="gpt-6.2-sol"),
     "claude-code": SeatSettings.model_construct(api="claude-code"),
     "codex": SeatSettings.model_construct(api="codex"),
 }
@@ -61,7 +51,6 @@ class Seat:
     model: str
     provider: str
     vendor: str
-    key_env: str | None
     settings: SeatSettings
     #: The host, when a built-in seat is pointed away from its vendor.
     other_host: str = ""
@@ -79,8 +68,13 @@ class Seat:
         return self.vendor == "openai" or self.model.startswith(("gpt-5", "gpt-6"))
 
     @property
+    def anthropic_url(self) -> str:
+        """Anthropic's clients add /v1, and local servers are usually written down with it too."""
+        return self.base_url.rstrip("/").removesuffix("/v1")
+
+    @property
     def key(self) -> str:
-        return self.variables.get(self.key_env or "", "")
+        return self.variables.get(self.settings.key_env or "", "")
 
     @property
     def headers(self) -> dict[str, str]:
@@ -192,6 +186,9 @@ def _seat(name: str, declared: SeatSettings | None, tier: Tier, environ: Mapping
         host = urlsplit(base_url).hostname or ""
     except ValueError as error:
         raise UsageError(f"seat {name} has an invalid base URL: {error}") from None
+    command = list(settings.command)
+    if command and "/" in command[0]:  # A bare name is looked for on PATH, and a path starts at the root.
+        command[0] = str(root.absolute() / os.path.expanduser(command[0]))
     built_in = _BUILT_IN.get(name)
     variables = filter(None, [settings.key_env, *_VARIABLE.findall(" ".join(settings.headers.values()))])
     return Seat(
@@ -201,16 +198,8 @@ def _seat(name: str, declared: SeatSettings | None, tier: Tier, environ: Mapping
         model=model,
         provider=provider,
         vendor=settings.vendor or provider,
-        key_env=settings.key_env,
         settings=settings,
         other_host=host if built_in and host != urlsplit(built_in.base_url or "").hostname else "",
         variables={variable: environ.get(variable, "").strip() for variable in variables},
-        command=_resolve_command(settings.command, root),
+        command=tuple(command),
     )
-
-
-def _resolve_command(command: list[str], root: Path) -> tuple[str, ...]:
-    """A bare name is looked for on PATH, and a path starts at the root."""
-    if command and "/" in command[0]:
-        return (str(root.absolute() / os.path.expanduser(command[0])), *command[1:])
-    return tuple(command)

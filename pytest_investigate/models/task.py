@@ -4,13 +4,12 @@ import json
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from pytest_investigate.core.errors import Fault, Refused
-from pytest_investigate.core.text import redact, shorten, squeeze
-from pytest_investigate.models.adapter import Call, ToolResult, ToolSpec
+from pytest_investigate.core.text import digest, redact, shorten, squeeze
 
 Value = TypeVar("Value")
 
@@ -24,14 +23,49 @@ class Tool(Generic[Value]):
     arguments: type[BaseModel]
     run: Callable[[Any], Value]
 
+    @property
+    def description(self) -> str:
+        return squeeze(self.arguments.__doc__ or "")
+
+    @property
+    def schema(self) -> dict[str, Any]:
+        """Closed objects with every property required: the subset that all providers accept."""
+        return _schema(self.arguments)
+
+    def call(self, given: Any) -> Value:
+        """``given`` is an object, or the JSON text of one."""
+        return self.run(_validated(self.arguments, given))
+
 
 @dataclass(frozen=True)
 class Task(Generic[Value]):
     system: str
     opening: str
     tools: Sequence[Tool[str]]
+    #: Its value is the task's, and is never None.
     submit: Tool[Value]
     turns: int
+
+    @property
+    def all_tools(self) -> list[Tool[Any]]:
+        return [*self.tools, self.submit]
+
+    @property
+    def prefix_key(self) -> str:
+        """The same for tasks that begin alike, and so can share an entry in the provider's cache."""
+        return digest(self.system, *(tool.name for tool in self.all_tools))
+
+
+class Call(NamedTuple):
+    id: str
+    name: str
+    arguments: Any
+
+
+class ToolResult(NamedTuple):
+    call: Call
+    text: str
+    is_error: bool
 
 
 class Improvable(Refused):
@@ -49,14 +83,14 @@ _HOW_TO_OMIT = "To give none, leave its texts empty."
 
 
 @cache
-def spec(name: str, arguments: type[BaseModel]) -> ToolSpec:
+def _schema(arguments: type[BaseModel]) -> dict[str, Any]:
     schema = arguments.model_json_schema()
-    description = squeeze(schema.pop("description"))
-    return ToolSpec(name, description, _portable(schema, schema.get("$defs", {})))
+    del schema["description"]
+    return _portable(schema, schema.get("$defs", {}))
 
 
 def _portable(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
-    """Strict modes refuse bounds, defaults, unions and optional properties. ``validated`` checks those instead."""
+    """Strict modes refuse bounds, defaults, unions and optional properties. ``_validated`` checks those instead."""
     own = {"description": schema["description"]} if "description" in schema else {}
     if "$ref" in schema:
         target = _portable(definitions[schema["$ref"].rpartition("/")[2]], definitions)
@@ -75,15 +109,14 @@ def _portable(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, 
     return portable
 
 
-def validated(name: str, arguments: type[BaseModel], given: Any) -> BaseModel:
-    """``given`` is an object, or the JSON text of one."""
+def _validated(arguments: type[BaseModel], given: Any) -> BaseModel:
     if isinstance(given, str):
         try:
             given = json.loads(given.strip() or "{}")
         except (ValueError, RecursionError) as error:
             raise Refused(f"arguments: invalid JSON ({error})") from None
     if isinstance(given, dict):
-        properties = spec(name, arguments).schema["properties"]
+        properties = _schema(arguments)["properties"]
         given = {key: value for key, value in given.items() if not _is_omitted(value, properties.get(key, {}))}
     try:
         return arguments.model_validate_json(json.dumps(given))
@@ -109,11 +142,6 @@ _CORRECTIONS = 2
 _CALLS_PER_TURN = 16
 
 
-@dataclass(frozen=True)
-class Accepted(Generic[Value]):
-    value: Value
-
-
 class Dispatch(Generic[Value]):
     """One attempt at a task. A Fault from any method ends it."""
 
@@ -121,12 +149,10 @@ class Dispatch(Generic[Value]):
         self.task = task
         self._secrets = secrets
         self._corrections = 0
-        tools: list[Tool[Any]] = [*task.tools, task.submit]
-        self.specs = [spec(tool.name, tool.arguments) for tool in tools]
         self.opening = self._clean(task.opening)
         self.reminder = f"Call {task.submit.name} now. Nothing else is recorded."
         #: The best submission so far. The model may still improve on it until ``is_done``.
-        self.accepted: Accepted[Value] | None = None
+        self.accepted: Value | None = None
         self.is_done = False
         #: The id of the model behind each reply, as far as it is known.
         self.models: list[str] = []
@@ -157,10 +183,10 @@ class Dispatch(Generic[Value]):
         if calls_in_turn > 1:
             raise Refused("submit once and on its own, after you have seen the other calls' results")
         try:
-            self.accepted = Accepted(_run(self.task.submit, call))
+            self.accepted = self.task.submit.call(call.arguments)
         except Improvable as improvable:
             is_first = self.accepted is None
-            self.accepted = Accepted(improvable.value)
+            self.accepted = improvable.value
             if is_first:
                 raise
         self.is_done = True
@@ -171,12 +197,8 @@ class Dispatch(Generic[Value]):
             raise Refused(f"at most {_CALLS_PER_TURN} calls are run in one turn")
         for tool in self.task.tools:
             if tool.name == call.name:
-                return _run(tool, call)
-        raise Refused(f"there is no tool {call.name!r}; use {', '.join(each.name for each in self.specs)}")
+                return tool.call(call.arguments)
+        raise Refused(f"there is no tool {call.name!r}; use {', '.join(each.name for each in self.task.all_tools)}")
 
     def _clean(self, text: str) -> str:
         return redact(text, self._secrets).encode("utf-8", "backslashreplace").decode()
-
-
-def _run(tool: Tool[Value], call: Call) -> Value:
-    return tool.run(validated(tool.name, tool.arguments, call.arguments))

@@ -9,11 +9,12 @@ from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 from typing import Any
 
-from pytest_investigate.models.adapter import Call, ToolResult, ToolSpec
+from pytest_investigate.models.task import Call, Tool, ToolResult
 
 NAME = "investigate"
 _VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26")
 _LARGEST_REQUEST = 8_000_000
+_READ_ONLY = {"readOnlyHint": True, "openWorldHint": False}
 
 
 class ToolServer(ThreadingTCPServer):
@@ -22,13 +23,16 @@ class ToolServer(ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 64
 
-    def __init__(self, tools: Sequence[ToolSpec], answer: Callable[[Call], ToolResult]) -> None:
+    def __init__(self, tools: Sequence[Tool[Any]], answer: Callable[[Call], ToolResult]) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_address[1]}/mcp"
         self.token = secrets.token_urlsafe(32)
         #: Whether the program came to see the tools.
         self.was_listed = False
-        self._tools = tools
+        self._tools = [
+            {"name": tool.name, "description": tool.description, "inputSchema": tool.schema, "annotations": _READ_ONLY}
+            for tool in tools
+        ]
         self._answer = answer
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
@@ -52,7 +56,7 @@ class ToolServer(ThreadingTCPServer):
                 result = {}
             case "tools/list", _:
                 self.was_listed = True
-                result = {"tools": [_listed(tool) for tool in self._tools]}
+                result = {"tools": self._tools}
             case "tools/call", {"name": str(name)}:
                 answer = self._answer(Call("", name, parameters.get("arguments") or {}))
                 result = {"content": [{"type": "text", "text": answer.text}], "isError": answer.is_error}
@@ -61,15 +65,6 @@ class ToolServer(ThreadingTCPServer):
             case _:
                 return {"error": {"code": -32601, "message": "Method not found"}}
         return {"result": result}
-
-
-def _listed(tool: ToolSpec) -> dict[str, Any]:
-    return {
-        "name": tool.name,
-        "description": tool.description,
-        "inputSchema": tool.schema,
-        "annotations": {"readOnlyHint": True, "openWorldHint": False},
-    }
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -1,9 +1,14 @@
-"""How each coding agent is started, and what its output says."""
+"""How each coding agent is started and ended, and what its output says."""
 
 import json
+import os
+import signal
+import subprocess
+import threading
 import time
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -84,21 +89,26 @@ _CODEX_SETTINGS: dict[str, Any] = {
 }
 
 
-@dataclass
-class Progress:
-    """What a program has said of its own work. None of it can give a verdict."""
+class Program(ABC):
+    """One start of a coding agent, and what it has said of its own work. None of that can give a verdict."""
 
-    #: The model behind each reply that called a tool.
-    models: list[str] = field(default_factory=list)
-    tokens: Tokens = field(default_factory=Tokens)
-    #: Its latest trouble with its model. It may still be trying again.
-    error: str = ""
-    #: A tool that it has or used and that is not ours, so that the footprint would miss what it read.
-    foreign_tool: str = ""
-    has_ended: bool = False
-    #: Seconds from its first failed try to its next one. Silence is not counted: its model may be thinking.
-    retrying_for: float = 0
-    _failing_since: float = 0
+    #: The variable from which it takes an API key, and then the others that would outrank the user's sign-in.
+    key_variables: ClassVar[tuple[str, ...]]
+    #: What to add to its name to sign in.
+    login: ClassVar[str]
+
+    def __init__(self) -> None:
+        #: The model behind each reply that called a tool.
+        self.models: list[str] = []
+        self.tokens = Tokens()
+        #: Its latest trouble with its model. It may still be trying again.
+        self.error = ""
+        #: A tool that it has or used and that is not ours, so that the footprint would miss what it read.
+        self.foreign_tool = ""
+        self.has_ended = False
+        #: Seconds from its first failed try to its next one. Silence is not counted: its model may be thinking.
+        self.retrying_for = 0.0
+        self._failing_since = 0.0
 
     def failed(self, error: str, pause: float = 0) -> None:
         if not self.error:
@@ -109,15 +119,6 @@ class Progress:
     def recovered(self) -> None:
         self.error, self.retrying_for = "", 0
 
-
-class Program(ABC):
-    #: The variable from which it takes an API key.
-    key_variable: ClassVar[str]
-    #: Other variables that would outrank the user's sign-in.
-    other_key_variables: ClassVar[tuple[str, ...]]
-    #: What to add to its name to sign in.
-    login: ClassVar[str]
-
     @abstractmethod
     def launch(self, seat: Seat, system: Path, server: ToolServer) -> tuple[list[str], dict[str, str]]:
         """Its arguments, and what to add to its environment. It gets the prompt on its standard input.
@@ -126,15 +127,14 @@ class Program(ABC):
         """
 
     @abstractmethod
-    def read(self, event: dict[str, Any], progress: Progress) -> None:
+    def read(self, event: dict[str, Any]) -> None:
         """Take in one line of its output."""
 
 
 class ClaudeCode(Program):
     """As of 2.1.358."""
 
-    key_variable = "ANTHROPIC_API_KEY"
-    other_key_variables = ("ANTHROPIC_AUTH_TOKEN",)
+    key_variables = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
     login = "auth login"
 
     def launch(self, seat: Seat, system: Path, server: ToolServer) -> tuple[list[str], dict[str, str]]:
@@ -148,42 +148,37 @@ class ClaudeCode(Program):
         servers.write_text(json.dumps({"mcpServers": {NAME: ours}}), "utf-8")
         environment = {**_CLAUDE_ENVIRONMENT, "MCP_TOOL_TIMEOUT": str(_LONGEST_CALL_MS)}
         if seat.base_url:
-            environment["ANTHROPIC_BASE_URL"] = seat.base_url.rstrip("/").removesuffix("/v1")
+            environment["ANTHROPIC_BASE_URL"] = seat.anthropic_url
         # The `env` of the user's settings outranks the environment, and these settings outrank theirs.
         settings = json.dumps({"disableAllHooks": True, "env": _CLAUDE_ENVIRONMENT})
         files = [f"--mcp-config={servers}", f"--system-prompt-file={system}"]
         return [*_CLAUDE_ARGUMENTS, f"--model={seat.model}", f"--settings={settings}", *files], environment
 
-    def read(self, event: dict[str, Any], progress: Progress) -> None:
+    def read(self, event: dict[str, Any]) -> None:
         match event:
             case {"type": "system", "subtype": "init", "tools": list(tools)}:
-                progress.foreign_tool = next((str(each) for each in tools if not _is_ours(each)), "")
+                self.foreign_tool = next((it for it in map(str, tools) if not it.startswith(f"mcp__{NAME}__")), "")
             case {"type": "system", "subtype": "api_retry"}:
                 error = f"{event.get('error')}, status {event.get('error_status')}"
-                progress.failed(error, pause=count(event, "retry_delay_ms") / 1000)
+                self.failed(error, pause=count(event, "retry_delay_ms") / 1000)
             case {"type": "assistant", "error": str(kind)}:
-                progress.error = kind
+                self.error = kind
             case {"type": "assistant", "message": {"model": str(model), "content": list(blocks)}}:
-                progress.recovered()
+                self.recovered()
                 if any(isinstance(block, dict) and block.get("type") == "tool_use" for block in blocks):
-                    progress.models.append(model)
+                    self.models.append(model)
             case {"type": "result"}:
-                progress.has_ended = True
-                progress.tokens = messages_tokens(event.get("usage"))
+                self.has_ended = True
+                self.tokens = messages_tokens(event.get("usage"))
                 if event.get("is_error"):
                     words = event.get("result") or event.get("errors") or event.get("subtype")
-                    progress.error = f"{words} [{progress.error}]" if progress.error else str(words)
-
-
-def _is_ours(tool: Any) -> bool:
-    return str(tool).startswith(f"mcp__{NAME}__")
+                    self.error = f"{words} [{self.error}]" if self.error else str(words)
 
 
 class Codex(Program):
     """As of 0.177.3. It has no one switch for its own tools, so each is turned off by name."""
 
-    key_variable = "CODEX_API_KEY"
-    other_key_variables = ("OPENAI_API_KEY",)
+    key_variables = ("CODEX_API_KEY", "OPENAI_API_KEY")
     login = "login"
 
     def launch(self, seat: Seat, system: Path, server: ToolServer) -> tuple[list[str], dict[str, str]]:
@@ -193,20 +188,89 @@ class Codex(Program):
         overrides = [f"--config={key}={json.dumps(value, ensure_ascii=False)}" for key, value in settings.items()]
         return [*_CODEX_ARGUMENTS, f"--model={seat.model}", *overrides], {_CODEX_TOKEN_VARIABLE: server.token}
 
-    def read(self, event: dict[str, Any], progress: Progress) -> None:
+    def read(self, event: dict[str, Any]) -> None:
         """It never says which model ran."""
         match event:
             case {"item": {"type": "command_execution" | "file_change" | "web_search" | "collab_tool_call" as kind}}:
-                progress.foreign_tool = kind
+                self.foreign_tool = kind
             case {"item": {"type": "mcp_tool_call", "server": str(server)}} if server not in (NAME, "codex"):
-                progress.foreign_tool = server
+                self.foreign_tool = server
             case {"item": {"type": "agent_message" | "reasoning" | "mcp_tool_call"}}:
-                progress.recovered()
+                self.recovered()
             case {"type": "error", "message": str(message)}:
-                progress.failed(message)
+                self.failed(message)
             case {"type": "turn.failed", "error": {"message": str(message)}}:
-                progress.error, progress.has_ended = message, True
+                self.error, self.has_ended = message, True
             case {"type": "turn.completed", "usage": usage}:
-                progress.error, progress.has_ended = "", True
+                self.error, self.has_ended = "", True
                 names = ("input_tokens", "output_tokens", "cached_input_tokens", "cache_write_input_tokens")
-                progress.tokens = Tokens(*(count(usage, name) for name in names))
+                self.tokens = Tokens(*(count(usage, name) for name in names))
+
+
+#: Leads the process group, and kills it when its input closes. That happens even if we are killed.
+_WATCHDOG = ("/bin/sh", "-c", "read -r _; kill -KILL 0")
+
+
+class Process:
+    """A program that cannot outlive us, and neither can its children.
+
+    ``on_line`` gets each line of the output in another thread, and then None.
+    """
+
+    def __init__(
+        self,
+        command: Sequence[str],
+        environment: Mapping[str, str],
+        folder: Path,
+        prompt: Path,
+        on_line: Callable[[bytes | None], None],
+    ) -> None:
+        self._errors = prompt.with_name("stderr")
+        self._killing = threading.Lock()
+        self._is_killed = False
+        self._watchdog = subprocess.Popen(_WATCHDOG, stdin=subprocess.PIPE, env={}, process_group=0)
+        try:
+            with prompt.open("rb") as given, self._errors.open("wb") as errors:
+                self._program = subprocess.Popen(
+                    command,
+                    stdin=given,
+                    stdout=subprocess.PIPE,
+                    stderr=errors,
+                    cwd=folder,
+                    env=environment,
+                    process_group=self._watchdog.pid,
+                )
+        except BaseException:
+            self._watchdog.communicate()
+            raise
+        threading.Thread(target=self._read, args=(on_line,), daemon=True).start()
+        threading.Thread(target=self._wait, daemon=True).start()
+
+    def kill(self) -> None:
+        """Only once: when the watchdog is gone, its number may become another's."""
+        with self._killing:
+            if not self._is_killed:
+                self._is_killed = True
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(self._watchdog.pid, signal.SIGKILL)
+                self._program.kill()
+                self._watchdog.communicate()
+
+    def exit_code(self) -> int:
+        return self._program.wait()
+
+    def complaints(self) -> str:
+        return self._errors.read_text("utf-8", "replace")
+
+    def _wait(self) -> None:
+        """A child that it leaves behind would keep the output open."""
+        self._program.wait()
+        self.kill()
+
+    def _read(self, on_line: Callable[[bytes | None], None]) -> None:
+        assert self._program.stdout
+        with self._program.stdout as lines:
+            for line in lines:
+                on_line(line)
+        self._program.wait()
+        on_line(None)

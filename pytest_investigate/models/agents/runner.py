@@ -9,23 +9,21 @@ import threading
 import time
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 from pytest_investigate.core.errors import Fault
 from pytest_investigate.core.text import redact, shorten
-from pytest_investigate.models.adapter import Call, ToolResult
 from pytest_investigate.models.agents.mcp import ToolServer
-from pytest_investigate.models.agents.process import Process
-from pytest_investigate.models.agents.program import ClaudeCode, Codex, Program, Progress
+from pytest_investigate.models.agents.program import ClaudeCode, Codex, Process, Program
 from pytest_investigate.models.budget import Budget
 from pytest_investigate.models.failures import Rejected, SeatClosed, SeatDown, TransientError, is_about_the_request
 from pytest_investigate.models.runner import Runner
 from pytest_investigate.models.seats import Seat
-from pytest_investigate.models.task import Dispatch
+from pytest_investigate.models.task import Call, Dispatch, ToolResult
 
+_PROGRAMS: dict[str, type[Program]] = {"claude-code": ClaudeCode, "codex": Codex}
 #: We see its calls but not its turns, so each turn of a task is taken as this many calls.
 _CALLS_PER_TURN = 4
 #: How long a program may take, once its submission is accepted, to say what it used.
@@ -38,18 +36,14 @@ _LIMITED = re.compile(
 )
 
 
-@dataclass
-class _PendingCall:
+class _PendingCall(NamedTuple):
     call: Call
-    reply: "queue.SimpleQueue[ToolResult]" = field(default_factory=queue.SimpleQueue)
+    reply: queue.SimpleQueue[ToolResult]
 
 
 class AgentRun:
-    def __init__(
-        self, seat: Seat, program: Program, dispatch: Dispatch[Any], budget: Budget, secrets: Collection[str]
-    ) -> None:
+    def __init__(self, seat: Seat, dispatch: Dispatch[Any], budget: Budget, secrets: Collection[str]) -> None:
         self._seat = seat
-        self._program = program
         self._dispatch = dispatch
         self._budget = budget
         self._secrets = secrets
@@ -59,20 +53,20 @@ class AgentRun:
         self._unanswered: list[_PendingCall] = []
         self._is_over = False
         self._last_line = ""
-        self.progress = Progress()
+        self.program = _PROGRAMS[seat.api]()
         self.calls = 0
 
     def run(self, command: list[str], environment: dict[str, str]) -> None:
         with (
             TemporaryDirectory(prefix="investigate-agent-", ignore_cleanup_errors=True) as scratch,
-            ToolServer(self._dispatch.specs, self._ask) as server,
+            ToolServer(self._dispatch.task.all_tools, self._ask) as server,
         ):
             # It works in an empty folder, where it finds none of the repository's instructions or hooks.
             folder, system, prompt = (Path(scratch, name) for name in ("empty", "system.md", "prompt.md"))
             folder.mkdir()
             system.write_text(self._dispatch.task.system, "utf-8")
             prompt.write_text(self._dispatch.opening, "utf-8")
-            arguments, more = self._program.launch(self._seat, system, server)
+            arguments, more = self.program.launch(self._seat, system, server)
             environment = {**environment, **more, "PWD": str(folder)}
             try:
                 self._process = Process([*command, *arguments], environment, folder, prompt, self._events.put)
@@ -82,8 +76,11 @@ class AgentRun:
                 self._follow()
             finally:
                 self.stop()
-                self._release()
+                self._is_over = True
+                for pending in self._unanswered:
+                    pending.reply.put(_too_late(pending.call))
             if not self._dispatch.is_done:
+                self._budget.check_running()
                 raise self._failure(self._process, was_listed=server.was_listed or self.calls > 0)
 
     def stop(self) -> None:
@@ -92,20 +89,15 @@ class AgentRun:
 
     def _ask(self, call: Call) -> ToolResult:
         """In a thread of the server."""
-        pending = _PendingCall(call)
+        pending = _PendingCall(call, queue.SimpleQueue())
         self._unanswered.append(pending)
         self._events.put(pending)
         return _too_late(call) if self._is_over else pending.reply.get()
 
-    def _release(self) -> None:
-        self._is_over = True
-        for pending in self._unanswered:
-            pending.reply.put(_too_late(pending.call))
-
     def _follow(self) -> None:
         settings = self._seat.settings
         deadline = time.monotonic() + settings.timeout
-        while not self.progress.has_ended and self.progress.retrying_for <= settings.patience:
+        while not self.program.has_ended and self.program.retrying_for <= settings.patience:
             event = self._next_event(deadline)
             if event is None:
                 return
@@ -119,8 +111,7 @@ class AgentRun:
                 deadline = time.monotonic() + seconds
 
     def _next_event(self, deadline: float) -> _PendingCall | bytes | None:
-        if self._budget.stopped.is_set():
-            raise Fault("the run was stopped")
+        self._budget.check_running()
         if (left := deadline - time.monotonic()) > 0:
             with suppress(queue.Empty):
                 return self._events.get(timeout=min(left, threading.TIMEOUT_MAX))
@@ -133,18 +124,18 @@ class AgentRun:
         with suppress(ValueError, RecursionError):
             event = json.loads(line)
         if isinstance(event, dict):
-            self._program.read(event, self.progress)
+            self.program.read(event)
         elif line.strip():
             self._last_line = line.decode("utf-8", "replace")
-        if self.progress.foreign_tool:
+        if self.program.foreign_tool:
             self._dispatch.accepted = None
             raise SeatClosed(
-                f"`{self._name}` has a tool of its own turned on ({self.progress.foreign_tool}), "
+                f"`{self._name}` has a tool of its own turned on ({self.program.foreign_tool}), "
                 "so what it reads cannot be recorded; use a version that the manual lists, or another seat"
             )
 
     def _answer(self, call: Call) -> ToolResult:
-        self.progress.recovered()
+        self.program.recovered()
         self.calls += 1
         if self.calls > self._dispatch.task.turns * _CALLS_PER_TURN:
             raise Fault(f"the model was still calling tools after {self.calls - 1} calls and submitted nothing")
@@ -154,20 +145,18 @@ class AgentRun:
         return answer
 
     def _failure(self, process: Process, *, was_listed: bool) -> Fault:
-        if self._budget.stopped.is_set():
-            return Fault("the run was stopped")
-        has_failed = self.progress.error or (not self.progress.has_ended and process.exit_code() != 0)
+        has_failed = self.program.error or (not self.program.has_ended and process.exit_code() != 0)
         if was_listed and not has_failed:
             return Fault(f"`{self._name}` ended without calling {self._dispatch.task.submit.name}")
-        said = redact(self.progress.error or process.complaints().strip() or self._last_line, self._secrets)
+        said = redact(self.program.error or process.complaints().strip() or self._last_line, self._secrets)
         detail = f"(it said: {shorten(said[-300:], 300) or 'nothing'})"
         if _SIGNED_OUT.search(said):
-            return SeatClosed(f"`{self._name}` is not signed in; run `{self._name} {self._program.login}` {detail}")
+            return SeatClosed(f"`{self._name}` is not signed in; run `{self._name} {self.program.login}` {detail}")
         if _LIMITED.search(said):
             return SeatClosed(f"`{self._name}` is rate-limited or out of quota; run again later {detail}")
         if is_about_the_request(said):
             return Fault(f"`{self._name}` was refused {detail}")
-        if self.progress.error:
+        if self.program.error:
             return Rejected(f"`{self._name}` got no answer from its model {detail}")
         if not was_listed:
             return SeatClosed(
@@ -182,13 +171,9 @@ def _too_late(call: Call) -> ToolResult:
     return ToolResult(call, "Error: the work has ended, and nothing more is recorded.", is_error=True)
 
 
-_PROGRAMS: dict[str, Program] = {"claude-code": ClaudeCode(), "codex": Codex()}
-
-
 class AgentRunner(Runner):
     def __init__(self, seat: Seat, budget: Budget, secrets: Collection[str], environ: Mapping[str, str]) -> None:
         super().__init__(seat, budget, secrets)
-        self._program = _PROGRAMS[seat.api]
         self._environment = self._environment_from(environ)
         self._running: set[AgentRun] = set()
         #: The first task goes alone, so that a program that cannot work fails once.
@@ -203,13 +188,13 @@ class AgentRunner(Runner):
             self.health.close(f"the program `{name}` was not found; install it, or set the seat's `command`")
 
     def run(self, dispatch: Dispatch[Any]) -> None:
-        attempt = AgentRun(self.seat, self._program, dispatch, self.budget, self.secrets)
+        attempt = AgentRun(self.seat, dispatch, self.budget, self.secrets)
         with self._slot(attempt):
             self.budget.admit()
             try:
                 attempt.run(self._command, self._environment)
             except SeatDown as fault:
-                if dispatch.is_done and dispatch.accepted:  # It only hung after its work.
+                if dispatch.is_done and dispatch.accepted is not None:  # It only hung after its work.
                     return
                 if isinstance(fault, SeatClosed) or (self.health.answered_at is None and not attempt.calls):
                     self.health.close(str(fault))
@@ -218,10 +203,9 @@ class AgentRunner(Runner):
             finally:
                 if attempt.calls:
                     self.health.answered()
-                dispatch.models += attempt.progress.models
-                self.budget.record(
-                    self.seat.provider, (dispatch.models or [self.seat.model])[-1], attempt.progress.tokens
-                )
+                dispatch.models += attempt.program.models
+                model = (dispatch.models or [self.seat.model])[-1]
+                self.budget.record(self.seat.provider, model, attempt.program.tokens)
 
     def stop(self) -> None:
         with self._changed:
@@ -233,8 +217,7 @@ class AgentRunner(Runner):
     def _slot(self, attempt: AgentRun) -> Iterator[None]:
         with self._changed:
             self._changed.wait_for(lambda: len(self._running) < self._slots or self.budget.stopped.is_set())
-            if self.budget.stopped.is_set():
-                raise Fault("the run was stopped")
+            self.budget.check_running()
             if self.health.closed:
                 raise SeatDown(self.health.cause)
             self._running.add(attempt)
@@ -248,11 +231,11 @@ class AgentRunner(Runner):
 
     def _environment_from(self, environ: Mapping[str, str]) -> dict[str, str]:
         """A key in the environment would be billed in place of the user's plan, so only ``key_env`` passes one."""
-        keys = (self._program.key_variable, *self._program.other_key_variables)
+        keys = _PROGRAMS[self.seat.api].key_variables
         kept = {
             name: value for name, value in environ.items() if name not in keys and value.strip() not in self.secrets
         }
         if self.seat.key:
-            kept[self._program.key_variable] = self.seat.key
+            kept[keys[0]] = self.seat.key
         direct = ",".join(filter(None, [environ.get("no_proxy") or environ.get("NO_PROXY"), "127.0.0.1"]))
         return {**kept, "NO_PROXY": direct, "no_proxy": direct}

@@ -4,8 +4,8 @@ from http.client import HTTPConnection
 
 import pytest
 
-from pytest_investigate.models.adapter import ToolResult
 from pytest_investigate.models.agents.mcp import ToolServer
+from pytest_investigate.models.task import ToolResult
 
 CALL = {"id": 7, "method": "tools/call", "params": {"name": "look"}}
 
