@@ -26,8 +26,7 @@ from pytest_investigate.engine.root import Root
 from pytest_investigate.engine.session import Session
 from pytest_investigate.sources.tables import evidence, front_matter
 from pytest_investigate.sources.tables.front_matter import FrontMatter
-from pytest_investigate.sources.tables.source import load_evidence
-from pytest_investigate.sources.tables.writer import with_blank_line
+from pytest_investigate.sources.tables.source import load_evidence, with_blank_line
 
 #: Output that is longer than this is cited by its first lines.
 _CELL_OUTPUT = 300
@@ -129,7 +128,7 @@ def _draft_files(root: Root, brief: Brief, answer: Conclusion, by: Attribution) 
     head = with_blank_line(head, newline)
     added = redact(newline.join(body), root.seats.secrets)
     lines = split_lines(head + added + newline * (2 if tail else 1) + tail)
-    matter = _front_matter(root, brief, by, front_matter.read(lines, brief.out.name) or FrontMatter())
+    matter = _front_matter(root, brief, by, front_matter.read(lines, brief.out.name))
     texts[brief.out] = "".join(front_matter.write(lines, matter, newline))
     return texts
 

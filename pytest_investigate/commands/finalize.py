@@ -9,9 +9,8 @@ from pytest_investigate.core.errors import FormatError, Problem, UsageError
 from pytest_investigate.core.files import mutex, replace_files
 from pytest_investigate.engine.lock import read_lock
 from pytest_investigate.engine.publish import is_backed, standing_verdict
-from pytest_investigate.sources.tables import summary, writer
 from pytest_investigate.sources.tables.evidence import SUFFIXES, lock_path_of
-from pytest_investigate.sources.tables.source import read_evidence
+from pytest_investigate.sources.tables.source import read_evidence, with_verdicts
 
 
 def run(given: argparse.Namespace) -> int:
@@ -43,8 +42,8 @@ def finalize(path: Path, since: int = 1) -> tuple[Tally, bool]:
         if file.problems or unbacked:
             raise FormatError(*file.problems, *unbacked)
         tally = Tally.of(standing_verdict(claim, lock.get(claim.key)) for claim in file.claims)
-        section = summary.render([lock[claim.key] for claim in file.claims if claim.key in lock], file, tally)
-        text = writer.with_verdicts(file.texts[path], {}, section)
+        section = file.summary([lock[claim.key] for claim in file.claims if claim.key in lock], tally)
+        text = with_verdicts(file.texts[path], {}, section)
         if changed := text != file.texts[path]:
             replace_files({path: text})
     return tally, changed

@@ -17,23 +17,14 @@ from pytest_investigate.core.text import bare, plural, shorten, split_lines
 from pytest_investigate.documents.citations import Place, find_places
 from pytest_investigate.documents.inline import code, escape, find_links, inline_links, link_target
 from pytest_investigate.documents.tables import Row, TableLayout, format_table, is_delimiter, lay_out, link_definitions
-from pytest_investigate.sources.tables import evidence, front_matter
-from pytest_investigate.sources.tables.audits import (
-    Column,
-    citation_columns,
-    claim_columns,
-    columns_of,
-    heads_false_claims,
-    is_lines,
-    says_false,
-    verdict_columns,
-)
+from pytest_investigate.sources.tables import audits, evidence, front_matter
+from pytest_investigate.sources.tables.audits import Column
 from pytest_investigate.sources.tables.source import load_evidence
 
 #: The user's choices, by header or position, of the claim, citation and verdict columns.
 Choices = Mapping[str, Sequence[str]]
 
-_FINDERS = {"claim": claim_columns, "citation": citation_columns, "verdict": verdict_columns}
+_FINDERS = {"claim": audits.claim_columns, "citation": audits.citation_columns, "verdict": audits.verdict_columns}
 _NO_CITATION = "no citation given"
 
 
@@ -116,7 +107,7 @@ def _read_tables(document: Path, choices: Choices) -> list[_Table]:
         rows = {
             index + 1: [inline_links(cell, definitions) for cell in Row(lines[index], width).cells] for index in run[2:]
         }
-        found = columns_of(header, list(rows.values()))
+        found = audits.columns_of(header, list(rows.values()))
         table = _Table(f"{document.name}:{run[0] + 1}", _heading(lines, layout, run[0]), found, rows)
         table.roles = _roles(table, choices)
         tables.append(table)
@@ -235,9 +226,11 @@ class _Writer:
 
     def _is_false(self, table: _Table, number: int, cells: Sequence[str]) -> bool:
         if "verdict" not in table.roles:
-            return heads_false_claims(table.heading)
+            return audits.heads_false_claims(table.heading)
         verdict = table.cell(cells, "verdict")
-        false = says_false(verdict, table.roles["verdict"].header, of_finding=table.roles["claim"].names_findings)
+        false = audits.says_false(
+            verdict, table.roles["verdict"].header, of_finding=table.roles["claim"].names_findings
+        )
         if false is None:
             self._notice(
                 f"{self._document.name}:{number}: if {code(shorten(verdict, 40))} means that claim "
@@ -272,7 +265,7 @@ class _Writer:
 def _with_lines(citation: str, lines: str) -> str:
     """A ``File`` and a ``Line`` column make one citation."""
     match list(find_places(citation)):
-        case [Place(lines=None, symbol=None, path_at=[(_, end)])] if is_lines(lines):
+        case [Place(lines=None, symbol=None, path_at=[(_, end)])] if audits.LINES.fullmatch(lines):
             return citation[:end] + ":" + re.sub(r"[`\s]", "", lines) + citation[end:]
     return citation
 

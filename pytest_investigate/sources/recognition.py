@@ -1,25 +1,26 @@
 """Telling our files from the rest of a repository. Their readers are imported with the first such file."""
 
+import posixpath
 import re
 from collections.abc import Callable, Container, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from pytest_investigate.core.errors import FormatError
 from pytest_investigate.core.files import CLAIM_FILE_LIMIT, read_text
 from pytest_investigate.core.paths import CACHE_FOLDER, GENERATOR, join, relative_name
-from pytest_investigate.core.text import decode
+from pytest_investigate.core.text import bare, decode, split_lines
 from pytest_investigate.sources import investigations
 from pytest_investigate.sources.base import ClaimFile
 from pytest_investigate.sources.documents import document_of
-from pytest_investigate.sources.tables import evidence, front_matter
-from pytest_investigate.sources.tables.audits import Originals
+from pytest_investigate.sources.tables import audits, evidence, front_matter
 from pytest_investigate.tree.storage import Disk
 from pytest_investigate.tree.tree import Tree, VerdictFilter
 
 WHAT_IS_ONE = (
     f"A claim file is an {investigations.ALL}, or Markdown with a table headed | {' | '.join(evidence.REQUIRED)} |"
 )
-_REPORT_SUFFIXES = (".json", ".sarif", ".rdjsonl", ".html", ".xml")
+_SUFFIXES_WITH_VERDICTS = (*evidence.SUFFIXES, ".json", ".sarif", ".rdjsonl", ".html", ".xml")
 #: How a lock and each kind of report begins.
 _SIGNATURE = re.compile(
     rf'"(?:generator|fullName)": "{GENERATOR}"|\A\{{"source": \{{"name": "{GENERATOR}"|'
@@ -106,17 +107,32 @@ def read_claim_file(path: Path, tree: Tree | None = None) -> ClaimFile:
     return load_evidence(path, staged[path.name]) if staged else read_evidence(path)
 
 
-def may_hold_verdicts(path: str) -> bool:
-    return path.lower().endswith((*evidence.SUFFIXES, *_REPORT_SUFFIXES))
-
-
 def verdict_filter(tree: Callable[[], Tree]) -> VerdictFilter:
-    """Hides our own verdicts, and those of the documents that claims were imported from."""
-    originals = Originals(tree)
-    return VerdictFilter(
-        lambda path: may_hold_verdicts(path) or path in originals.claims,
-        lambda path, text: without_verdicts(path, originals.without_verdicts(path, text)),
-    )
+    """Hides our own verdicts, and those of the documents that claims were imported from.
+
+    ``tree`` gives the tree, which is made with this in it.
+    """
+
+    def imported() -> dict[str, set[str]]:
+        return tree().once(_imported_claims)
+
+    def shown(path: str, text: str) -> str | None:
+        return without_verdicts(path, audits.without_verdicts(text, imported()[path]) if path in imported() else text)
+
+    return VerdictFilter(lambda path: path.lower().endswith(_SUFFIXES_WITH_VERDICTS) or path in imported(), shown)
+
+
+def _imported_claims(tree: Tree) -> dict[str, set[str]]:
+    """The claims that were taken from each document, by its path."""
+    claims: dict[str, set[str]] = {}
+    for path in tree.listed:
+        if path.lower().endswith(evidence.SUFFIXES) and "imported_from" in (text := tree.text(path)):
+            with suppress(FormatError):  # The file's own item reports it.
+                if source := front_matter.read(split_lines(text), path).imported_from:
+                    original = posixpath.normpath(posixpath.join(posixpath.dirname(path), source))
+                    taken = evidence.read_claims(evidence.parse(text, path))
+                    claims.setdefault(original, set()).update(bare(each.text) for each in taken)
+    return claims
 
 
 def without_verdicts(path: str, text: str) -> str | None:
@@ -134,8 +150,5 @@ def without_verdicts(path: str, text: str) -> str | None:
     ours = front_matter.our_lines(document.lines)
     if any(document.lines[index].lstrip().startswith("investigator:") for index in ours):
         return None  # A model wrote the prose too, and its answer is no evidence for its own claims.
-    hidden = [*(table.lines for table in document.tables), *document.unread, *document.sections]
-    for extent in [*hidden, ours]:
-        for index in extent:
-            document.lines[index] = "\n"
-    return "".join(document.lines)
+    hidden = {*ours}.union(*(table.lines for table in document.tables), *document.unread, *document.sections)
+    return "".join("\n" if index in hidden else line for index, line in enumerate(document.lines))

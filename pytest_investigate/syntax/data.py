@@ -25,6 +25,8 @@ class Node:
     children: "list[Node]" = field(default_factory=list)
     #: Where it begins among the file's characters; None for a table that TOML only implies.
     position: int | None = None
+    #: In JSON, the characters of the value alone.
+    span: tuple[int, int] = (0, 0)
     #: In YAML, such as ``!reset``.
     tag: str = ""
 
@@ -89,7 +91,7 @@ class _Scanner:
         token = self.take()
         node = Node(token.line, token.line + token.text.count("\n"), position=token.position)
         if token.text not in ("[", "{"):
-            node.scalar = _scalar(token.text)
+            node.scalar, node.span = _scalar(token.text), (token.position, token.position + len(token.text))
             return node
         node.is_list = token.text == "["
         closer = "]" if node.is_list else "}"
@@ -100,7 +102,8 @@ class _Scanner:
                 self.pair(node)
             if not self.skip(","):
                 break
-        node.end = self.expect(closer).line
+        last = self.expect(closer)
+        node.end, node.span = last.line, (token.position, last.position + 1)
         return node
 
     def pair(self, parent: Node) -> Node:

@@ -86,12 +86,10 @@ class ExperimentFiles:
 
     def _matching(self, written: str, *, pattern: bool) -> dict[str, Source]:
         """From the log's folder or else the root. What git ignores counts only if ``probes.read`` lists it."""
-        tree = self._tree
+        tree, spelled = self._tree, glob.escape if pattern else str
         for base in (tree.root / self._folder, tree.root):
-            target = os.path.normpath(os.path.join(glob.escape(str(base)) if pattern else base, written))
-            if "\0" in written or not Path(target).is_relative_to(
-                glob.escape(str(tree.root)) if pattern else tree.root
-            ):
+            target = os.path.normpath(os.path.join(spelled(str(base)), written))
+            if "\0" in written or not Path(target).is_relative_to(spelled(str(tree.root))):
                 continue
             if pattern:
                 paths = glob.glob(target, recursive=True) if re.search(r"[*?].*[./]\w|/[*?]", written) else []
@@ -125,14 +123,9 @@ def investigation(files: ExperimentFiles, context: ClaimContext, display: Displa
         files.check_log()
     for name in context.bearing:
         yield from experiment(files, log[name], display, _EXPERIMENTS_BUDGET // len(context.bearing))
-    rest = [
-        each for each in log.values() if each.investigation_id == whole.id and each.experiment_id not in context.bearing
-    ]
-    if rest:
-        rows = [
-            f"{each.experiment_id}: {shorten(each.question or '', 200)} {list(files.of(each))}"
-            for each in rest[-_LISTED:]
-        ]
+    rest = [it for it in log.values() if it.investigation_id == whole.id and it.experiment_id not in context.bearing]
+    rows = [f"{it.experiment_id}: {shorten(it.question or '', 200)} {list(files.of(it))}" for it in rest[-_LISTED:]]
+    if rows:
         yield block("other_experiments", "\n".join(rows), "of this investigation; read their files if they bear on it")
 
 

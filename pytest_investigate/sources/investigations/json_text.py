@@ -2,17 +2,16 @@
 
 import json
 import re
-from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, NoReturn
 
 from pytest_investigate.core.errors import FormatError, Problem
 from pytest_investigate.core.files import BOM, newline_of
 from pytest_investigate.documents.inline import spliced
+from pytest_investigate.syntax.data import Node, read_json
 
 Location = tuple[str | int, ...]
-_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[{}\[\]]|[^\s,:{}\[\]\ufeff]+')
 
 
 def parse_json(text: str, file: str, first_line: int = 1) -> Any:
@@ -52,39 +51,25 @@ class JsonText:
         self.text = text
         self.file = file
         self.value = parse_json(text, file)
+        # The scanner knows no byte order mark and no line that ends in CR alone. Nothing moves.
+        self._plain = re.sub(r"\r(?!\n)", "\n", re.sub(rf"\A{BOM}", " ", text))
+        try:
+            self._root = read_json(self._plain)
+        except RecursionError:
+            raise FormatError(Problem(file, 1, "invalid JSON: it is nested too deeply")) from None
 
-    @cached_property
-    def _spans(self) -> dict[Location, tuple[int, int]]:
-        spans: dict[Location, tuple[int, int]] = {}
-        starts: list[int] = []
-        # The way down to the next value. None stands where an object is waiting for a key.
-        path: list[Any] = []
-        for token in _TOKEN.finditer(self.text):
-            start = token.start()
-            if token[0] in ("{", "["):
-                starts.append(start)
-                path.append(None if token[0] == "{" else 0)
-                continue
-            if token[0] in ("}", "]"):
-                path.pop()
-                start = starts.pop()
-            elif path and path[-1] is None:
-                path[-1] = json.loads(token[0])
-                continue
-            spans[tuple(path)] = (start, token.end())
-            if path:
-                path[-1] = path[-1] + 1 if isinstance(path[-1], int) else None
-        return spans
-
-    @cached_property
-    def _line_starts(self) -> list[int]:
-        return [0, *(found.end() for found in re.finditer(r"\r\n|\r|\n", self.text))]
+    def _node(self, location: Location) -> Node:
+        """The one at ``location``, or the nearest one around it."""
+        node, value = self._root, self.value
+        for part in location:
+            keys: Sequence[Any] = range(len(value)) if node.is_list else list(value if node.children else ())
+            if part not in keys:
+                break
+            node, value = node.children[keys.index(part)], value[part]
+        return node
 
     def line(self, location: Location) -> int:
-        """The line of the value at ``location``, or of the nearest one around it."""
-        while location not in self._spans:
-            location = location[:-1]
-        return bisect_right(self._line_starts, self._spans[location][0])
+        return self._node(location).start
 
     def get(self, location: Location) -> Any:
         value = self.value
@@ -95,7 +80,7 @@ class JsonText:
     def replacing(self, values: Mapping[Location, Any]) -> str:
         """The text with new values, each laid out like its surroundings."""
         changed = (at for at, value in values.items() if self.get(at) != value)
-        return spliced(self.text, ((self._spans[at], self._render(values[at], at)) for at in changed))
+        return spliced(self.text, ((self._node(at).span, self._render(values[at], at)) for at in changed))
 
     def adding(self, fields: Mapping[Location, Mapping[str, Any]]) -> str:
         """The text with more keys at the end of some objects, none of them empty, laid out like their last key."""
@@ -107,13 +92,14 @@ class JsonText:
             pairs = (
                 f",{gap}{json.dumps(key)}: {json.dumps(value, ensure_ascii=ascii_only)}" for key, value in added.items()
             )
-            end = self._spans[last][1]
+            end = self._node(last).span[1]
             insertions.append(((end, end), "".join(pairs)))
         return spliced(self.text, insertions)
 
     def _margin(self, at: Location) -> str:
         """The indentation of the line on which a value begins."""
-        line = self.text[self._line_starts[self.line(at) - 1] : self._spans[at][0]].removeprefix(BOM)
+        start = self._node(at).span[0]
+        line = self.text[self._plain.rfind("\n", 0, start) + 1 : start].removeprefix(BOM)
         return line[: len(line) - len(line.lstrip())]
 
     @cached_property
@@ -125,7 +111,7 @@ class JsonText:
 
     def _render(self, value: Any, at: Location) -> str:
         step, newline, inline, ascii_only = self._style
-        start, end = self._spans[at]
+        start, end = self._node(at).span
         if isinstance(value, list) and self.get(at):
             inline = not re.search(r"[\r\n]", self.text[start:end])
         if step is None or (inline and isinstance(value, list)):

@@ -5,14 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
 from pytest_investigate.core.errors import FormatError, Problem
 from pytest_investigate.core.files import BOM, MEGABYTE, dotted, newline_of, read_text
 from pytest_investigate.core.text import split_lines
-from pytest_investigate.sources.investigations import ALL, CURRENT, LOG, NAMES, checks
+from pytest_investigate.sources.investigations import ALL, CURRENT, LOG, NAMES, model
 from pytest_investigate.sources.investigations.json_text import JsonText, Location, parse_json
 from pytest_investigate.sources.investigations.model import Experiment, Investigation, Investigations
 
@@ -27,12 +27,11 @@ def has_our_shape(value: Any) -> bool:
         return any(isinstance(each, dict) and "query_bundle" in each for each in value)
     if not isinstance(value, dict):
         return False
-    entries = [each for _, each in checks.objects(value, "investigations")]
+    entries = [each for _, each in model.objects(value, "investigations")]
     return "active_investigation_id" in value or any(_OUR_KEYS & set(each) for each in [value, *entries])
 
 
-@dataclass
-class InvestigationCopy:
+class InvestigationCopy(NamedTuple):
     """One investigation, and where a file has it."""
 
     investigation: Investigation
@@ -56,21 +55,16 @@ class Notebook:
         """The new text of both files, with every default written out."""
         values: dict[str, dict[Location, Any]] = defaultdict(dict)
         for name, changes in edits.items():
-            for entry in self.entries[name]:
-                lists = {key: getattr(entry.investigation, key) for key in ("claims", "query_bundle")}
-                # The copy that does not count may use an id for another statement.
-                judged = _statements(self.entries[name][0].investigation)
-                indexes = {
-                    (key, each.id): index
-                    for key, items in lists.items()
-                    for index, each in enumerate(items)
-                    if judged.get((key, each.id)) == each.text
-                }
+            judged = _statements(self.entries[name][0].investigation)
+            for investigation, document, at in self.entries[name]:
+                places: dict[tuple[str, ...], Location] = {(): at}
+                for key, index, part in investigation.parts():
+                    # The copy that does not count may use an id for another statement.
+                    if judged.get((key, part.id)) == part.text:
+                        places[key, part.id] = (*at, key, index)
                 for way, value in changes.items():
-                    if len(way) == 1:
-                        values[entry.document.file][(*entry.at, *way)] = value
-                    elif (index := indexes.get((way[0], way[1]))) is not None:
-                        values[entry.document.file][(*entry.at, way[0], index, way[2])] = value
+                    if way[:-1] in places:
+                        values[document.file][(*places[way[:-1]], way[-1])] = value
         return {
             self.folder / file: self._completed(text).replacing(values[file]) for file, text in self.documents.items()
         }
@@ -79,10 +73,7 @@ class Notebook:
         parts: dict[Location, BaseModel] = {}
         for entry in (each for entries in self.entries.values() for each in entries if each.document is document):
             parts[entry.at] = entry.investigation
-            for key in ("claims", "query_bundle"):
-                parts.update(
-                    ((*entry.at, key, index), each) for index, each in enumerate(getattr(entry.investigation, key))
-                )
+            parts |= {(*entry.at, key, index): part for key, index, part in entry.investigation.parts()}
         defaults: dict[Location, dict[str, Any]] = defaultdict(dict)
         for at, part in parts.items():
             for key in type(part).model_fields:
@@ -134,8 +125,7 @@ class Notebook:
 
 
 def _statements(investigation: Investigation) -> dict[tuple[str, str], str]:
-    claims = {("claims", each.id): each.text for each in investigation.claims}
-    return claims | {("query_bundle", each.id): each.text for each in investigation.query_bundle}
+    return {(key, part.id): part.text for key, _, part in investigation.parts()}
 
 
 def _merged(old: Any, new: Any) -> Any:
@@ -165,29 +155,27 @@ def read_notebook(path: Path, staged: Mapping[str, str] | None = None) -> Notebo
         if name != path.name and not has_our_shape(document.value):
             continue
         notebook.documents[name] = document
-        complaints: list[checks.Complaint] = []
+        complaints: list[model.Complaint] = []
         for at, value in _listed(document, complaints) if name == ALL else [((), document.value)]:
-            if investigation := checks.check_investigation(value, at, logged, complaints):
+            if investigation := model.check_investigation(value, at, logged, complaints):
                 entries = notebook.entries.setdefault(investigation.id, [])
                 wins = not entries or (name == CURRENT and investigation.cycle_id >= entries[0].investigation.cycle_id)
                 entries.insert(0 if wins else 1, InvestigationCopy(investigation, document, at))
-        notebook.problems += [
-            Problem(name, document.line(at), f"{dotted(at) or 'the top level'}: {message}")
-            for at, message in complaints
-        ]
+        for at, message in complaints:
+            notebook.problems.append(Problem(name, document.line(at), f"{dotted(at) or 'the top level'}: {message}"))
     _find_active(notebook)
     return notebook
 
 
-def _listed(document: JsonText, complaints: list[checks.Complaint]) -> Iterator[tuple[Location, Any]]:
+def _listed(document: JsonText, complaints: list[model.Complaint]) -> Iterator[tuple[Location, Any]]:
     value = document.value
     listed = value.get("investigations") if isinstance(value, dict) else None
-    checks.validate(
-        Investigations, {**value, "investigations": []} if isinstance(listed, list) else value, (), complaints
-    )
+    # Each investigation is checked by itself, so that the sound ones still run.
+    outer = {**value, "investigations": []} if isinstance(listed, list) else value
+    model.validate(Investigations, outer, (), complaints)
     if isinstance(listed, list):
-        complaints += checks.misnamed_keys(Investigations, value, ())
-        complaints += checks.duplicates(checks.objects(value, "investigations"))
+        complaints += model.misnamed_keys(Investigations, value, ())
+        complaints += model.duplicates(model.objects(value, "investigations"))
         yield from ((("investigations", index), each) for index, each in enumerate(listed))
 
 
@@ -197,7 +185,7 @@ def _find_active(notebook: Notebook) -> None:
     only = next(iter(notebook.entries)) if len(notebook.entries) == 1 else None
     notebook.active = active = values.get(ALL, {}).get("active_investigation_id", current or only)
     if ALL in values and isinstance(active, str):
-        known = [each.get("id") for _, each in checks.objects(values[ALL], "investigations")]
+        known = [each.get("id") for _, each in model.objects(values[ALL], "investigations")]
         if active not in [*known, current]:
             line = notebook.documents[ALL].line(("active_investigation_id",))
             message = f"active_investigation_id: no investigation has the id {active!r}"
@@ -216,17 +204,16 @@ def _read_log(notebook: Notebook) -> None:
     for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
-        complaints: list[checks.Complaint] = []
+        complaints: list[model.Complaint] = []
         try:
-            experiment = checks.validate(Experiment, parse_json(line.strip(), LOG, number), (), complaints)
+            experiment = model.validate(Experiment, parse_json(line.strip(), LOG, number), (), complaints)
         except FormatError as error:
             notebook.problems += error.problems
             continue
         if experiment and notebook.log.setdefault(experiment.experiment_id, experiment) != experiment:
             complaints.append((("experiment_id",), f"duplicate id {experiment.experiment_id!r}; rename one"))
-        notebook.problems += [
-            Problem(LOG, number, f"{dotted(at[:1]) or 'the line'}: {message}") for at, message in complaints
-        ]
+        for at, message in complaints:
+            notebook.problems.append(Problem(LOG, number, f"{dotted(at[:1]) or 'the line'}: {message}"))
 
 
 def append_to_log(folder: Path, record: Mapping[str, Any]) -> None:

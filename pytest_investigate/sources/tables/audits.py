@@ -1,20 +1,16 @@
 """Other people's audit tables: what their columns hold, and hiding their old verdicts."""
 
-import posixpath
 import re
-from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from pytest_investigate.core.claim import Level
-from pytest_investigate.core.errors import FormatError
 from pytest_investigate.core.text import bare, split_lines
 from pytest_investigate.documents.citations import find_places
 from pytest_investigate.documents.inline import unescape_prose
 from pytest_investigate.documents.tables import Row, lay_out
-from pytest_investigate.sources.tables import evidence, front_matter
-from pytest_investigate.tree.tree import Tree
+from pytest_investigate.sources.tables import front_matter
 
 _FALSE = (
     r"ruled out|refuted|falsified|disproved|disproven|debunked|contradicted|false|untrue|not true|wrong|incorrect"
@@ -72,10 +68,6 @@ def heads_false_claims(heading: str) -> bool:
     return not mixed and bool(re.search(r"\b(?:ruled out|refuted|falsified|disprove[dn]|false claims)\b", words))
 
 
-def states_verdict(line: str) -> bool:
-    return bool(_IN_PROSE.search(line))
-
-
 _CLAIM = re.compile(r"claim(?:s|ed)?|findings?|hypothes[ie]s|statements?|assertions?")
 #: These head claims only where the table also has citations or verdicts.
 _CLAIM_LIKE = re.compile(
@@ -90,7 +82,7 @@ _VERDICT_HEADER = re.compile(
 )
 _ABOUT = re.compile(r"\b(?:of|for|in|on|from|to|at|by|per|under|vs|if)\b.*")
 _ID = re.compile(r"[*_`#\s]*[A-Za-z-]{0,8}\d+[a-z]?(?:[.-]\d+)*[*_`.\s]*")
-_LINES = re.compile(r"[`\s]*L?\d+(?:\s*[-–,]\s*L?\d+)*[`\s]*")
+LINES = re.compile(r"[`\s]*L?\d+(?:\s*[-–,]\s*L?\d+)*[`\s]*")
 _DOCUMENTS = (".md", ".rst")
 #: So many cells show what a column holds.
 _SAMPLE = 50
@@ -123,13 +115,11 @@ class Column:
 
     @cached_property
     def holds_places(self) -> bool:
-        return self.mostly(lambda cell: any(place.certain for place in find_places(cell)))
+        return self.mostly(_paths)
 
     @cached_property
     def holds_code(self) -> bool:
-        return self.mostly(
-            lambda cell: any(each.certain and not each.path.endswith(_DOCUMENTS) for each in find_places(cell))
-        )
+        return self.mostly(lambda cell: any(not path.endswith(_DOCUMENTS) for path in _paths(cell)))
 
     @property
     def holds_verdicts(self) -> bool:
@@ -140,12 +130,8 @@ class Column:
         return self.mostly(lambda cell: len(re.sub(r"`[^`]*`", "code", cell).split()) > 2) and not self.holds_verdicts
 
     @property
-    def holds_levels(self) -> bool:
-        return self.mostly(Level.parse)
-
-    @property
     def holds_lines(self) -> bool:
-        return self.words in (["line"], ["lines"]) and self.mostly(is_lines)
+        return self.words in (["line"], ["lines"]) and self.mostly(LINES.fullmatch)
 
     @property
     def names_claims(self) -> bool:
@@ -157,8 +143,8 @@ class Column:
         return any(word.startswith(("finding", "issue", "observation")) for word in self.words)
 
 
-def is_lines(cell: str) -> bool:
-    return bool(_LINES.fullmatch(cell))
+def _paths(cell: str) -> list[str]:
+    return [place.path for place in find_places(cell) if place.certain]
 
 
 def columns_of(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[Column]:
@@ -218,46 +204,21 @@ def looks_like_claims(columns: Sequence[Column]) -> bool:
     """Whether a reader of an evidence file would take this table to be checked like the others."""
     claims = [column for column in columns if column.names_claims]
     rest = [column for column in columns if column not in claims]
-    has_level = any(column.holds_levels for column in rest)
+    has_level = any(column.mostly(Level.parse) for column in rest)
     others = [has_level, bool(citation_columns(rest)), bool(verdict_columns(rest))]
     if any("claim" in word for column in claims for word in column.words):
         return any(others)
     return sum(others) >= 2 and (bool(claims) or has_level)
 
 
-class Originals:
-    """The documents that claims were imported from. ``tree`` gives the tree, which is made with this in it."""
-
-    def __init__(self, tree: Callable[[], Tree]) -> None:
-        self._tree = tree
-
-    @cached_property
-    def claims(self) -> Mapping[str, set[str]]:
-        """The claims that were taken from each document, by its path."""
-        claims: dict[str, set[str]] = defaultdict(set)
-        tree = self._tree()
-        for path in tree.listed:
-            if not path.lower().endswith(evidence.SUFFIXES) or "imported_from" not in (text := tree.text(path)):
-                continue
-            try:
-                matter = front_matter.read(split_lines(text), path)
-            except FormatError:  # The file's own item reports it.
-                continue
-            if matter and matter.imported_from:
-                original = posixpath.normpath(posixpath.join(posixpath.dirname(path), matter.imported_from))
-                claims[original].update(bare(each.text) for each in evidence.read_claims(evidence.parse(text, path)))
-        return dict(claims)
-
-    def without_verdicts(self, path: str, text: str) -> str:
-        """``text`` with blank lines for its tables of claims or verdicts, and for prose that states a verdict."""
-        if path not in self.claims:
-            return text
-        lines = split_lines(text)
-        hidden = {index for index, line in enumerate(lines) if states_verdict(line)}
-        for run in lay_out(lines, front_matter.extent(lines)).runs:
-            header, *rows = (Row(lines[index]).cells for index in run)
-            found = columns_of(header, rows[1:])
-            was_imported = any(bare(unescape_prose(cell)) in self.claims[path] for row in rows for cell in row)
-            if was_imported or claim_columns(found) or verdict_columns(found):
-                hidden.update(run)
-        return "".join("\n" if index in hidden else line for index, line in enumerate(lines))
+def without_verdicts(text: str, imported: Collection[str]) -> str:
+    """``text`` with blank lines for its tables of claims or verdicts, and for prose that states a verdict."""
+    lines = split_lines(text)
+    hidden = {index for index, line in enumerate(lines) if _IN_PROSE.search(line)}
+    for run in lay_out(lines, front_matter.extent(lines)).runs:
+        header, *rows = (Row(lines[index]).cells for index in run)
+        found = columns_of(header, rows[1:])
+        was_imported = any(bare(unescape_prose(cell)) in imported for row in rows for cell in row)
+        if was_imported or claim_columns(found) or verdict_columns(found):
+            hidden.update(run)
+    return "".join("\n" if index in hidden else line for index, line in enumerate(lines))

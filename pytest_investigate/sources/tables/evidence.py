@@ -1,6 +1,7 @@
 """Reading evidence files: Markdown with tables of claims."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from pytest_investigate.core.errors import Problem
 from pytest_investigate.core.text import bare, shorten, split_lines
 from pytest_investigate.documents.inline import Definitions, inline_links, unescape_prose
 from pytest_investigate.documents.tables import Row, is_delimiter, lay_out, link_definitions
-from pytest_investigate.sources.tables import front_matter, summary
+from pytest_investigate.sources.tables import front_matter
 from pytest_investigate.sources.tables.audits import columns_of, looks_like_claims
 
 NUMBER, CLAIM, LEVEL, CITATION, VERIFIED = REQUIRED = ("Claim #", "Claim", "Level", "Citation", "Verified")
@@ -19,6 +20,13 @@ ROW_LIMIT = 50_000
 IGNORE = "<!-- investigate:ignore -->"
 STRUCK = Expectation(may_be_refuted="struck through", must_be_refuted="struck through")
 _EXPECTED = Expectation()
+SUMMARY_START = "<!-- investigate:summary:start -->"
+SUMMARY_END = "<!-- investigate:summary:end -->"
+_MARKER = re.compile(
+    r"\ufeff?\s*<!--\s*(?:investigate:summary|keelson:generated:investigate-verification-summary)"
+    r":(start|end)\s*-->\s*"
+)
+CONFLICT = re.compile(r"(?:<{7}|>{7})(?:\s|$)")
 
 _COLUMNS = {bare(name): name for name in (*REQUIRED, NOTE)}
 STRUCK_THROUGH = re.compile(r"[*_]*(?:~~((?:(?!~~).)+)~~|<(del|s)>(.+)</\2>)[*_]*(\.?)", re.DOTALL)
@@ -33,6 +41,15 @@ class ClaimTable:
     lines: range
     width: int
     columns: dict[str, int]
+
+    def authored_cells(self, line: str) -> list[str]:
+        generated = {self.columns.get(name) for name in (VERIFIED, NOTE)}
+        return [cell for index, cell in enumerate(Row(line, self.width).cells) if index not in generated]
+
+    def replacing(self, line: str, cells: Mapping[str, str]) -> str:
+        """One of its rows, with new cells under those headers that the table has."""
+        indexed = {self.columns[name]: cell for name, cell in cells.items() if name in self.columns}
+        return Row(line, self.width).replacing(indexed) if indexed else line
 
 
 @dataclass
@@ -79,7 +96,7 @@ def parse(text: str, name: str) -> EvidenceText:
     document = EvidenceText(name, split_lines(text))
     lines = document.lines
     layout = lay_out(lines, front_matter.extent(lines))
-    document.sections, document.problems = summary.find(lines, layout.quoted, name)
+    _find_sections(document, layout.quoted)
     others = []
     for run in layout.runs:
         is_table = len(run) > 1 and is_delimiter(lines[run[1]])
@@ -104,10 +121,27 @@ def parse(text: str, name: str) -> EvidenceText:
         _check_other_tables(document, others, layout.quoted)
         for index, line in enumerate(lines):
             outside = line[0] in "<>" and not any(index in generated for generated in document.sections)
-            if outside and summary.CONFLICT.match(line) and index not in layout.quoted:
+            if outside and CONFLICT.match(line) and index not in layout.quoted:
                 document.complain(index, "a merge conflict is unresolved; keep one side of it")
                 break
     return document
+
+
+def _find_sections(document: EvidenceText, quoted: set[int]) -> None:
+    """Every generated section, with its markers."""
+    start = None
+    for index, line in enumerate(document.lines):
+        if "<!--" not in line or index in quoted or not (marker := _MARKER.fullmatch(line)):
+            continue
+        if marker[1] == "end" and start is not None:
+            document.sections.append(range(start, index + 1))
+            start = None
+        elif marker[1] == "start" and start is None:
+            start = index
+        else:
+            document.complain(index, "this summary marker has no partner; delete it")
+    if start is not None:
+        document.complain(start, f"the summary is never closed; add `{SUMMARY_END}` after it")
 
 
 def _check_other_tables(document: EvidenceText, runs: list[range], quoted: set[int]) -> None:

@@ -114,9 +114,9 @@ def our_lines(lines: Sequence[str]) -> range:
     return range(start, next((index for index in range(last, stop) if lines[index][0] == "#"), stop))
 
 
-def read(lines: Sequence[str], file: str) -> FrontMatter | None:
+def read(lines: Sequence[str], file: str) -> FrontMatter:
     if not (ours := our_lines(lines)):
-        return None
+        return FrontMatter()
     loaded = load_yaml("".join(lines[ours.start : ours.stop]), file, ours.start + 1)
     try:
         return FrontMatter.model_validate(loaded["investigate"] or {} if isinstance(loaded, dict) else loaded)
@@ -136,7 +136,7 @@ def write(lines: Sequence[str], matter: FrontMatter, newline: str) -> list[str]:
     """``lines`` with our key set. Comments, and every value that stays the same, are left as they were written."""
     end = extent(lines)
     ours = our_lines(lines) or range(end - 1, end - 1)
-    old = (read(lines, "") or FrontMatter()).model_dump(exclude_defaults=True)
+    old = read(lines, "").model_dump(exclude_defaults=True)
     written = [line.rstrip("\r\n") for line in lines[ours.start : ours.stop]] or ["investigate:"]
     block = [line + newline for line in with_values(written, old, matter.model_dump(exclude_defaults=True))]
     if end:

@@ -86,6 +86,12 @@ def test_json_as_people_type_it_is_refused_by_its_cause(tmp_path, text, cause):
     assert cause in problem
 
 
+@pytest.mark.parametrize("depth", [600, 100_000])
+def test_json_that_is_nested_too_deeply_is_a_format_error(tmp_path, depth):
+    [problem] = problems(tmp_path, '{"investigations": [], "a": ' + '{"a": ' * depth + "0" + "}" * (depth + 1))
+    assert "invalid JSON" in problem
+
+
 def test_a_judged_claim_may_have_no_confidence_and_ids_need_no_log(tmp_path):
     assert problems(tmp_path, everything(investigation([claim(status="supported", supporting_evidence=["e1"])]))) == []
 
@@ -118,7 +124,8 @@ def test_the_current_investigation_wins_with_an_equal_or_higher_cycle(site, cycl
 
 
 @pytest.mark.parametrize(
-    ("indent", "newline", "bom"), [(2, "\n", ""), (4, "\r\n", "\ufeff"), (None, "\n", ""), ("\t", "\n", "")]
+    ("indent", "newline", "bom"),
+    [(2, "\n", ""), (4, "\r\n", "\ufeff"), (None, "\n", ""), ("\t", "\n", ""), (2, "\r", "")],
 )
 def test_publishing_changes_no_other_byte(site, indent, newline, bom):
     def texts(**judged):

@@ -30,7 +30,7 @@ Text
 
 def rewritten(text, **changes):
     lines = split_lines(text)
-    matter = (front_matter.read(lines, "") or front_matter.FrontMatter()).model_copy(update=changes)
+    matter = front_matter.read(lines, "").model_copy(update=changes)
     written = "".join(front_matter.write(lines, matter, "\n"))
     assert front_matter.read(split_lines(written), "") == matter
     return written

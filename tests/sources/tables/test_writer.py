@@ -14,13 +14,12 @@ from pytest_investigate.core.record import Record
 from pytest_investigate.documents.citations import parse_citation
 from pytest_investigate.documents.inline import code, escape_prose
 from pytest_investigate.documents.tables import format_row
-from pytest_investigate.sources.tables import summary
-from pytest_investigate.sources.tables.source import load_evidence
-from pytest_investigate.sources.tables.writer import with_verdicts
+from pytest_investigate.sources.tables.evidence import SUMMARY_END, SUMMARY_START
+from pytest_investigate.sources.tables.source import load_evidence, with_verdicts
 from support.site import HEADER, row
 
 PIECES = ["|", "\\|", "\\", "\n", "\r\n", "`", "``", " ", "<br>", "<b>", "</code>", "&amp;", "&#10;", "*", "_", "~~"]
-PIECES += ["![a](b)", "$", "é", "x", "\t", "\u2028", " → ", summary.START, summary.END]
+PIECES += ["![a](b)", "$", "é", "x", "\t", "\u2028", " → ", SUMMARY_START, SUMMARY_END]
 hostile = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=12).map("".join)
 SHAPES = {
     "plain": HEADER + row(1) + row(2),
@@ -45,7 +44,7 @@ def published(text, note):
         run_id="r",
         at="2026-01-01",
     )
-    return with_verdicts(text, {claim: record}, summary.render([record], file, Tally.of([record.verdict])))
+    return with_verdicts(text, {claim: record}, file.summary([record], Tally.of([record.verdict])))
 
 
 def without_ticks(text):
@@ -115,14 +114,14 @@ def test_nothing_else_changes_by_a_byte():
         + "\nEnd\t\n"
     )
     after = published(before, "why")
-    assert after.startswith(before.replace("NOT CHECKED   | |", "REFUTED       | why |") + "\n" + summary.START)
+    assert after.startswith(before.replace("NOT CHECKED   | |", "REFUTED       | why |") + "\n" + SUMMARY_START)
 
 
 @pytest.mark.parametrize("name", ["investigate:summary", "keelson:generated:investigate-verification-summary"])
 def test_the_section_is_replaced_where_it_stands(name):
     old = f"<!-- {name}:start -->\n<<<<<<< a\nTally: x\n=======\nTally: y\n>>>>>>> b\n<!-- {name}:end -->\n"
     text = published(old + "\n" + SHAPES["plain"], "why")
-    assert text.startswith(summary.START + "\n## Verification summary\n")
+    assert text.startswith(SUMMARY_START + "\n## Verification summary\n")
     assert text.count("Tally:") == 1
     assert "keelson" not in text
     assert "<<<" not in text
