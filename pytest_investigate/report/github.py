@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 
 from pytest_investigate.core.result import Result, RunReport
 from pytest_investigate.core.text import cut, printable, shorten
-from pytest_investigate.report import markdown
 from pytest_investigate.report.entries import entries, from_checkout
 
 
@@ -20,11 +19,6 @@ def annotations(report: RunReport, base: str) -> Iterator[str]:
             text = "This passage is new or edited, and no model has read it."
             yield _annotation(base, entry.file, entry.line, f"{entry.id}: unread", text, "notice")
     yield from (_annotation(base, each.file, each.line, "investigate", each.message) for each in report.errors)
-
-
-def step_summary(report: RunReport) -> str:
-    """The blank line keeps it apart from whatever the step wrote before."""
-    return "\n" + markdown.render(report, "")
 
 
 def _annotation(base: str, file: str, line: int, title: str, text: str, level: str = "error") -> str:

@@ -10,8 +10,7 @@ from urllib.parse import quote
 from pytest_investigate.core.paths import GENERATOR
 from pytest_investigate.core.result import ReferenceKind, ReferenceResult, RunError, RunReport
 from pytest_investigate.core.text import cut, digest, printable
-from pytest_investigate.report.entries import Entry, entries, from_checkout
-from pytest_investigate.report.regions import Region, Regions
+from pytest_investigate.report.entries import Entry, Region, Regions, entries, from_checkout
 
 
 class Rule(NamedTuple):

@@ -50,15 +50,12 @@ def failure(item: ItemResult, frontend: Frontend) -> str:
 def excuse(item: ItemResult) -> str:
     """Why an item was skipped or xfailed, in one line."""
     if item.references:
-        return printable(
-            f"{wording.reference_headline(item.references[0])}: {shorten(item.references[0].reference.message, 200)}"
-        )
+        first = item.references[0]
+        return printable(f"{wording.reference_headline(first)}: {shorten(first.reference.message, 200)}")
     if item.coverage and not item.results:
         return "Nobody has judged its suspects."
     if not item.results:
-        return (
-            printable(shorten(item.warnings[0], 200)) if item.warnings else "It states nothing that code could decide."
-        )
+        return printable(shorten(next(iter(item.warnings), "It states nothing that code could decide."), 200))
     result = next((each for each in item.results if each.outcome == item.outcome), item.results[0])
     why = result.detail if result.reason is Reason.WAIVED else result.note
     return printable(f"{wording.headline(result)}: {shorten(why, 200)}")
@@ -75,9 +72,8 @@ def _failure(result: Result, frontend: Frontend) -> str:
 
 def _broken(result: ReferenceResult) -> str:
     (_, problem), *details = wording.reference_details(result)
-    first = (
-        f"{one_line(result.file)}:{result.reference.line}: {wording.reference_headline(result)}: {one_line(problem)}"
-    )
+    place = f"{one_line(result.file)}:{result.reference.line}"
+    first = f"{place}: {wording.reference_headline(result)}: {one_line(problem)}"
     return printable("\n".join([first, *(f"  {label}: {one_line(text)}" for label, text in details)]))
 
 
@@ -107,11 +103,9 @@ def _summary(report: RunReport, width: int, verbose: bool) -> Iterator[str]:
     yield from _passed_over(report, verbose)
     yield from wording.reviewed(report)
     yield from _suspects(report, width, verbose)
-    yield from (
-        f"Waived: {one_line(each.id)} ({each.verdict}): {shorten(each.detail, 300)}"
-        for each in report.results
-        if each.reason is Reason.WAIVED
-    )
+    for each in report.results:
+        if each.reason is Reason.WAIVED:
+            yield f"Waived: {one_line(each.id)} ({each.verdict}): {shorten(each.detail, 300)}"
     yield from (f"Warning: {shorten(warning, 1000)}" for warning in report.all_warnings())
     yield from (f"Error: {error}" for error in report.errors)
     if report.results or not (report.documents or report.reviews):

@@ -128,7 +128,6 @@ def remedy(result: Result, frontend: Frontend) -> str:
         return f"Run {PYTEST.command('update')}, and commit the result."
     if result.obstacle is Obstacle.LEFT_OUT:
         return "Let that rule pass over claims, list the file under `exclude`, or run investigate check."
-    verify = f"{frontend.command('update')} with a model"
     match result.reason:
         case Reason.FAULT:
             return "Nothing was stored, so the next run tries this claim again."
@@ -137,7 +136,7 @@ def remedy(result: Result, frontend: Frontend) -> str:
         case Reason.STALE | Reason.CONTRADICTED:
             return _after_a_change(result, frontend)
         case Reason.ACCEPTED | Reason.UNCHECKED:
-            return f"Run {verify}, and commit the result."
+            return f"Run {frontend.command('update')} with a model, and commit the result."
         case Reason.REFUTED if result.words and result.file != result.location:
             since = f" --since={shlex.quote(frontend.since)}" if frontend.since else ""
             fix = f" To apply the correction, run: investigate fix --review{since} --write" if result.suggestion else ""
@@ -180,7 +179,7 @@ def reference_details(result: ReferenceResult) -> Iterator[tuple[str, str]]:
         yield "Now" if broken.proven else "Perhaps", broken.suggestion
 
 
-def reference_remedy(result: ReferenceResult, frontend: Frontend) -> str:
+def reference_remedy(result: ReferenceResult) -> str:
     if result.reference.proven:
         return "To have it corrected, run: investigate fix --write"
     return "Correct the document, or put an `investigate:ignore` comment above text that is meant as it is."

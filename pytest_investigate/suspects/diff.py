@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 from pytest_investigate.core.paths import is_document, is_test
 from pytest_investigate.core.text import cut, digest
-from pytest_investigate.suspects.formatting import is_same_code
+from pytest_investigate.syntax.hashing import scan
+from pytest_investigate.syntax.outline import Outline
 from pytest_investigate.syntax.source import Source
 from pytest_investigate.tree.tree import Tree
 
@@ -32,6 +33,13 @@ _LOCK_FILE = re.compile(
 _PARENT = re.compile(r"(.+)(?:\.[^.\[\]]+|\[[^\[]*\])")
 _GENERATED_PATH = re.compile(r"\.(?:min\.\w+|map|snap|svg)$|(?:^|/)(?:vendor|third[-_]party)/")
 _GENERATED_HEADER = re.compile(r"(?i)@generated|generated\b.*\bdo not (?:edit|modify)|auto-?generated (?:by|file|from)")
+#: A string, with what it holds; or else a word or a sign.
+_TOKEN = re.compile(r"""(["'])([^"'\n]*)\1|(\w+|\S)""")
+_TRAILING_COMMA = re.compile(r",(?=\s*[)\]}])")
+#: Files in which a line's indentation says which block it belongs to.
+_INDENTED = re.compile(
+    r"(?i)(?:\.(?:ya?ml|pyx|bzl|star|nim|fsx?|gd|elm|coffee|pug|haml|slim|sass|mk)|(?:make|just)file)\b"
+)
 
 
 class DiffRow(NamedTuple):
@@ -112,7 +120,7 @@ class Diff:
         if is_stray or either.opaque or either.is_minified or _is_generated(either) or (old and old.opaque):
             self.left_out.append(either.path)
             return
-        is_same = old and new and is_same_code(old, new)
+        is_same = old and new and _is_same_code(old, new)
         hunks = [] if is_same else list(_grouped(list(_rows(old or _NOTHING, new or _NOTHING))))
         yield from (Hunk(path, old_path, tuple(each), _names(new, each)) for each in hunks)
         if path != old_path and not hunks:
@@ -242,3 +250,42 @@ def _names(source: Source | None, rows: Sequence[DiffRow]) -> tuple[str, ...]:
         addresses = (source.data.address_at(n) for n in numbers if source and source.data)
         names = [found[1] for each in addresses if (found := _PARENT.fullmatch(each))]
     return tuple(filter(None, dict.fromkeys(names)))
+
+
+def _is_same_code(old: Source, new: Source) -> bool:
+    """Whether only formatting differs. With a grammar, comments and the order of imports count as formatting too."""
+    if old.data and new.data:
+        return _values(old) == _values(new)
+    if not ((before := old.outline) and (after := new.outline)):
+        return _tokens(old) == _tokens(new) and _nesting(old) == _nesting(new)
+    # Walking the syntax is slow, so the words are compared first.
+    return _words(old, before) == _words(new, after) and _syntax(before) == _syntax(after)
+
+
+def _values(source: Source) -> str:
+    ends = source.data and source.data.ends((1, len(source.lines)))
+    return source.data.digest(*ends) if source.data and ends else ""
+
+
+def _tokens(source: Source) -> list[tuple[bool, str]]:
+    found = _TOKEN.findall(_TRAILING_COMMA.sub("", source.text))
+    return [(bool(quote), string or other) for quote, string, other in found]
+
+
+def _nesting(source: Source) -> list[int]:
+    """How deep each line is, whatever the width of a level."""
+    lines = [line for line in source.lines if line.strip()] if _INDENTED.search(source.path) else []
+    widths = [len(line) - len(line.lstrip()) for line in lines]
+    return list(map(sorted(set(widths)).index, widths))
+
+
+def _words(source: Source, outline: Outline) -> Counter[str]:
+    code = map(outline.without_comment, range(1, len(source.lines) + 1), source.lines)
+    return Counter(re.findall(r"\w+", "\n".join(code).lower()))
+
+
+def _syntax(outline: Outline) -> object:
+    imports = {each for bindings in outline.imports.values() for each, _ in bindings}
+    units = [(unit, scan(outline, unit).text) for unit in outline.top.descendants if not unit.is_import]
+    statements = [(unit.parent and unit.parent.name, unit.access, tokens) for unit, tokens in units if tokens]
+    return outline.directives, imports, statements

@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-from pytest_investigate.report import html_page
+from pytest_investigate.report.files import render_html
 
 HOSTILE = "</script><img src=x onerror=\"document.title='owned'\"> `</code><img src=y>` \x1b[2J"
 #: Headless Chromium will not make a window narrower than 500 pixels, so the page is put in a frame.
@@ -38,7 +38,7 @@ document.body.textContent = JSON.stringify(seen);
 def page(everything, report_of, claim):
     long_name = "very_long_" * 20
     everything.items += report_of(claim(4, HOSTILE, note=long_name, file=f"{long_name}.md", stale=True)).items
-    return html_page.render(everything, "")
+    return render_html(everything, "")
 
 
 @pytest.fixture

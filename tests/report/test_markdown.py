@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from pytest_investigate.core.result import Reason, RunError
-from pytest_investigate.report import inline, markdown
+from pytest_investigate.report import markdown
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 LIVE = ["@someone", "#12", "acme/shop#12", "GH-12", "https://example.com/a_b", "www.example.com", "a@example.com"]
@@ -84,7 +84,7 @@ def test_a_quote_cannot_close_its_fence(report_of, claim):
 
 @given(st.lists(st.sampled_from([*"`\\ _*<>&[]()!|~$a.\n", "``", "<b>", "&amp;", *LIVE]), max_size=12).map("".join))
 def test_any_text_is_shown_as_words_and_code(text):
-    page = PARSER.renderInline(inline.markdown(text, 1000))
+    page = PARSER.renderInline(markdown.as_prose(text, 1000))
     assert set(re.findall(r"<(\w+)", page)) <= {"code"}
     shown = html.unescape(re.sub(r"</?code>", "", page))
     assert re.sub(r"[\s`]", "", shown) == re.sub(r"[\s`]", "", text)

@@ -5,7 +5,7 @@ import pytest
 
 from pytest_investigate.core.result import ReferenceKind, RunError
 from pytest_investigate.report import sarif
-from pytest_investigate.report.sarif import Regions
+from pytest_investigate.report.entries import Regions
 from pytest_investigate.sources.recognition import is_generated
 
 
