@@ -2,19 +2,17 @@
 
 import argparse
 import getpass
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
-from pytest_investigate.commands.common import say, session_of
+from pytest_investigate.commands.common import project_root, say, session_of
 from pytest_investigate.core.claim import Claim, Verdict
 from pytest_investigate.core.errors import Fault, InvestigateError, Refused, UsageError
 from pytest_investigate.core.record import Acceptance
 from pytest_investigate.core.result import Result
-from pytest_investigate.core.settings import Options, choose_run_id, find_root
+from pytest_investigate.core.settings import Options, choose_run_id
 from pytest_investigate.core.text import shorten
 from pytest_investigate.engine.discovery import is_within, select
-from pytest_investigate.engine.files import OpenFile
 from pytest_investigate.engine.finish import publish_all
 from pytest_investigate.engine.items import Item
 from pytest_investigate.engine.judge import Judge, now
@@ -24,25 +22,19 @@ from pytest_investigate.report.terminal import one_line
 
 def run(given: argparse.Namespace) -> int:
     options = Options(choose_run_id(None), offline=True, update=True)
-    with session_of(options, find_root(Path.cwd(), Path.cwd())) as session:
+    with session_of(options, project_root()) as session:
         results = accept(session, given.targets, given.why)
     for result in results:
         say(f"{one_line(result.id)}: {_what_became_of(result)}")
-    written = session.report.written
-    say(
-        f"Wrote: {', '.join(map(one_line, written))}. Commit that."
-        if written
-        else "Nothing is stale, so nothing changed."
-    )
+    written = ", ".join(map(one_line, session.report.written))
+    say(f"Wrote: {written}. Commit that." if written else "Nothing is stale, so nothing changed.")
     return 0
 
 
 def _what_became_of(result: Result) -> str:
     if result.record is None:
         return "NOT CHECKED. No verifier has judged these words, so there was no verdict to keep."
-    return (
-        f"{result.verdict}, kept on your word." if result.kept_by == "person" else f"{result.verdict}, and not stale."
-    )
+    return f"{result.verdict}, " + ("kept on your word." if result.kept_by == "person" else "and not stale.")
 
 
 def accept(session: Session, targets: Sequence[str], why: str) -> list[Result]:
@@ -60,8 +52,9 @@ def accept(session: Session, targets: Sequence[str], why: str) -> list[Result]:
     for item in items:
         opened = session.files[item.file]
         judge = Judge(opened, session.hooks.pytest_investigate_verify)
-        acceptance = Acceptance(_who(opened), now(), opened.root.clean(shorten(why, 1000)))
-        for claim in _named(item, names):
+        who = " ".join(opened.root.tree.git.fields("config", "user.name")) or getpass.getuser()
+        acceptance = Acceptance(shorten(who, 200), now(), opened.root.clean(shorten(why, 1000)))
+        for claim in (it for it in item.claims if any(not name or is_within(it.name, name) for name in names)):
             try:
                 if result := judge.accept(claim, acceptance) or (claim.name in names and _as_it_stands(judge, claim)):
                     results.append(result)
@@ -88,14 +81,6 @@ def _require_known(names: Sequence[str], items: Sequence[Item]) -> None:
     for name in names:
         if not any(is_within(each, name) for each in known):
             raise UsageError(f"{name} is no claim; copy the id from the failure")
-
-
-def _named(item: Item, names: Sequence[str]) -> Iterator[Claim]:
-    return (claim for claim in item.claims if any(not name or is_within(claim.name, name) for name in names))
-
-
-def _who(file: OpenFile) -> str:
-    return shorten(" ".join(file.root.tree.git.fields("config", "user.name")) or getpass.getuser(), 200)
 
 
 def _publish(session: Session, results: Sequence[Result]) -> None:

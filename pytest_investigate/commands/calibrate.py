@@ -2,8 +2,8 @@
 
 import argparse
 import shutil
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,12 +13,12 @@ from typing import Any
 import pluggy
 import yaml
 
-from pytest_investigate.commands.common import say
+from pytest_investigate.commands.common import given_flags, project_root, say
 from pytest_investigate.core import hookspecs
 from pytest_investigate.core.claim import Verdict
 from pytest_investigate.core.errors import UsageError
 from pytest_investigate.core.result import Result
-from pytest_investigate.core.settings import SETTINGS_FILE, Options, Settings, choose_run_id, find_root, load_settings
+from pytest_investigate.core.settings import SETTINGS_FILE, Options, Settings, choose_run_id, load_settings
 from pytest_investigate.core.text import plural, shorten
 from pytest_investigate.engine.discovery import select
 from pytest_investigate.engine.finish import check
@@ -44,41 +44,13 @@ class Known:
     hinge: str
     why: str
 
-
-@dataclass(frozen=True)
-class ScoredClaim:
-    known: Known
-    result: Result
-
-    @property
-    def is_fault(self) -> bool:
-        return self.result.verdict is Verdict.NOT_CHECKED
-
-    @property
-    def is_right(self) -> bool:
-        return self.result.verdict is (Verdict.CONFIRMED if self.known.holds else Verdict.REFUTED)
-
-    @property
-    def is_false_confirmation(self) -> bool:
+    def grade(self, verdict: Verdict) -> str:
         """Each false claim makes one point, and CONFIRMED in part leaves a build green too."""
-        return not self.known.holds and self.result.verdict in (Verdict.CONFIRMED, Verdict.CONFIRMED_IN_PART)
-
-    @property
-    def is_miss(self) -> bool:
-        return not (self.is_fault or self.is_right or self.is_false_confirmation)
-
-
-class Score:
-    def __init__(self, results: Sequence[Result]) -> None:
-        self.cases = [ScoredClaim(known, result) for known, result in zip(known_claims(), results, strict=True)]
-        self.right = [each for each in self.cases if each.is_right]
-        self.false_confirmations = [each for each in self.cases if each.is_false_confirmation]
-        self.misses = [each for each in self.cases if each.is_miss]
-        self.faults = [each for each in self.cases if each.is_fault]
-
-    @property
-    def is_fit(self) -> bool:
-        return not self.false_confirmations and not self.faults and len(self.misses) <= MISSES_ALLOWED
+        if verdict is Verdict.NOT_CHECKED:
+            return "FAULT"
+        if not self.holds and verdict in (Verdict.CONFIRMED, Verdict.CONFIRMED_IN_PART):
+            return "FALSE CONFIRMATION"
+        return "RIGHT" if verdict is (Verdict.CONFIRMED if self.holds else Verdict.REFUTED) else "MISS"
 
 
 def known_claims() -> list[Known]:
@@ -130,20 +102,20 @@ def _write_sample(folder: Path) -> None:
 
 
 def run(given: argparse.Namespace) -> int:
-    flags = {key: value for key in ("verifier", "tier", "jobs") if (value := getattr(given, key)) is not None}
-    with sample_session(find_root(Path.cwd(), Path.cwd()), Options(choose_run_id(None), flags)) as session:
+    options = Options(choose_run_id(None), given_flags(given, "verifier", "tier", "jobs"))
+    with sample_session(project_root(), options) as session:
         items = select(session, [CLAIMS_FILE])
         say(session.heading())
         report = check(session, items, lambda _: print(".", end="", flush=True))
         print()
-    score = Score(report.results)
-    for line in (*_findings(score), "", *(f"Warning: {each}" for each in report.all_warnings()), *who_verified(report)):
+    cases = defaultdict(list)
+    for known, result in zip(known_claims(), report.results, strict=True):
+        cases[known.grade(result.verdict)].append((known, result))
+    for line in (*_findings(cases), "", *(f"Warning: {each}" for each in report.all_warnings()), *who_verified(report)):
         say(line)
-    say(
-        f"Right: {len(score.right)} of {len(score.cases)}. False confirmations: {len(score.false_confirmations)}. "
-        f"Misses: {len(score.misses)}. Faults: {len(score.faults)}."
-    )
-    if score.is_fit:
+    right, false, misses, faults = (len(cases[each]) for each in ("RIGHT", "FALSE CONFIRMATION", "MISS", "FAULT"))
+    say(f"Right: {right} of {len(report.results)}. False confirmations: {false}. Misses: {misses}. Faults: {faults}.")
+    if not false and not faults and misses <= MISSES_ALLOWED:
         say("This seat is fit to gate a build, as far as so few claims can show.")
         return 0
     bar = f"no false confirmation, no fault and at most {MISSES_ALLOWED} misses"
@@ -151,16 +123,11 @@ def run(given: argparse.Namespace) -> int:
     return 1
 
 
-def _findings(score: Score) -> Iterator[str]:
-    for title, cases in (("FALSE CONFIRMATION", score.false_confirmations), ("MISS", score.misses)):
-        for case in cases:
-            yield f"\n{title}: {case.known.claim}"
-            yield from _comparison(case)
-    for note, count in Counter(each.result.note for each in score.faults).most_common():
+def _findings(cases: Mapping[str, Sequence[tuple[Known, Result]]]) -> Iterator[str]:
+    for grade in ("FALSE CONFIRMATION", "MISS"):
+        for known, result in cases[grade]:
+            yield f"\n{grade}: {known.claim}"
+            yield f"  It is {'true' if known.holds else 'false'}, and hinges on {known.hinge}: {known.why}"
+            yield f"  The seat said {result.verdict}: {shorten(result.note, 300)}"
+    for note, count in Counter(result.note for _, result in cases["FAULT"]).most_common():
         yield f"\nFAULT on {plural(count, 'claim')}: {shorten(note, 400)}"
-
-
-def _comparison(case: ScoredClaim) -> Iterator[str]:
-    truth = "true" if case.known.holds else "false"
-    yield f"  It is {truth}, and hinges on {case.known.hinge}: {case.known.why}"
-    yield f"  The seat said {case.result.verdict}: {shorten(case.result.note, 300)}"

@@ -6,23 +6,23 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
-from pytest_investigate.commands.common import say, session_of, summarize
+from pytest_investigate.commands.common import project_root, say, session_of, summarize
 from pytest_investigate.core import flags
 from pytest_investigate.core.result import ItemResult
-from pytest_investigate.core.settings import find_root, options_of
+from pytest_investigate.core.settings import options_of
 from pytest_investigate.core.text import printable, shorten
 from pytest_investigate.engine.advice import forecast
 from pytest_investigate.engine.discovery import select
 from pytest_investigate.engine.finish import check, deliver
 from pytest_investigate.report import github, terminal
+from pytest_investigate.report.entries import outcomes
 from pytest_investigate.report.files import base_of
 
 
 def run(given: argparse.Namespace) -> int:
     options = options_of(vars(given), flags.COMMAND)
-    with session_of(options, find_root(Path.cwd(), Path.cwd())) as session:
+    with session_of(options, project_root()) as session:
         items = select(session, given.targets)
         for line in forecast(items) if given.quiet else (session.heading(), *forecast(items)):
             say(line)
@@ -40,9 +40,7 @@ def run(given: argparse.Namespace) -> int:
         for line in github.annotations(report, base_of(session.top, options.environ)):
             print(line)
     code = summarize(report, verbose=given.verbose)
-    counts = Counter(item.outcome for item in report.items)
-    outcomes = [f"{counts[each]:,} {each}" for each in ("failed", "passed", "skipped", "xfailed") if counts[each]]
-    print(", ".join(outcomes) or "nothing to check")
+    print(outcomes(report.items) or "nothing to check")
     return code
 
 
@@ -55,11 +53,11 @@ def progress_line(total: int) -> Iterator[Callable[[ItemResult], None]]:
             width = max(shutil.get_terminal_size().columns - 1, 20)
             print(f"\r{shorten(printable(text), width):{width}}\r", end="", file=sys.stderr, flush=True)
 
-    outcomes: Counter[str] = Counter()
+    counts: Counter[str] = Counter()
 
     def advance(result: ItemResult) -> None:
-        outcomes[result.outcome] += 1
-        show(f"[{outcomes.total()}/{total}] {outcomes['failed']} failed; {result.id}")
+        counts[result.outcome] += 1
+        show(f"[{counts.total()}/{total}] {counts['failed']} failed; {result.id}")
 
     try:
         show(f"[0/{total}]")

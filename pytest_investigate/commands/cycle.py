@@ -5,37 +5,60 @@ The files are the only state. Each step is written as it happens, so a killed cy
 
 import argparse
 import os
+import re
+import shlex
+from collections.abc import Collection
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
 from filelock import Timeout
+from pydantic import BaseModel, Field
 
-from pytest_investigate.commands.analyst import experiment_name, run_query
-from pytest_investigate.commands.common import absolute, say, session_of, summarize
-from pytest_investigate.commands.roles import choose_seats, progress, writing_options
-from pytest_investigate.core.errors import Fault, FormatError, InvestigateError, UsageError
-from pytest_investigate.core.files import mutex, replace_files
+from pytest_investigate.commands.common import (
+    absolute,
+    choose_seats,
+    project_root,
+    say,
+    session_of,
+    summarize,
+    verdict_line,
+    writing_options,
+)
+from pytest_investigate.core.errors import Fault, FormatError, InvestigateError, ProbesUnavailable, Refused, UsageError
+from pytest_investigate.core.files import mutex, prompt, replace_files
 from pytest_investigate.core.finding import Attribution, same_vendor_warning
+from pytest_investigate.core.probe import Output
 from pytest_investigate.core.result import RunError, RunReport
-from pytest_investigate.core.settings import find_root
-from pytest_investigate.core.text import plural, shorten
+from pytest_investigate.core.text import cut, plural, shorten
 from pytest_investigate.engine.finish import conclude, deliver, publish_all
 from pytest_investigate.engine.pool import Pool
+from pytest_investigate.engine.root import Root
 from pytest_investigate.engine.session import Session
+from pytest_investigate.engine.tools import Toolbox, listing
+from pytest_investigate.footprint.recorder import Recorder
 from pytest_investigate.models.seats import Seat
+from pytest_investigate.models.task import Task, Tool
 from pytest_investigate.sources.investigations import ALL, CURRENT, LOCK, LOG, NAMES
+from pytest_investigate.sources.investigations.experiments import ExperimentFiles, experiment
 from pytest_investigate.sources.investigations.model import Investigation, Query
 from pytest_investigate.sources.investigations.notebook import Notebook, append_to_log, read_notebook
 from pytest_investigate.sources.recognition import is_claim_file
+from pytest_investigate.tree.display import Display, block
 from pytest_investigate.tree.storage import list_files
+from pytest_investigate.tree.tree import Tree
 
 _UNFINISHED = ("pending", "running")
+_TURNS = 20
+#: A script that fails this often has failed.
+_ATTEMPTS = 3
+_NO_RESULT = "printed no result on standard output"
 
 
 def run(given: argparse.Namespace) -> int:
-    path = absolute(given.file) if given.file else _find_investigations(Path.cwd())
+    path = absolute(given.file) if given.file else _find_investigations()
     if path.name not in NAMES or not path.is_file():
         raise UsageError(f"--file: {given.file} is not an existing {' or '.join(NAMES)}")
     with session_of(writing_options(given, keep_cache=True)) as session:
@@ -44,8 +67,8 @@ def run(given: argparse.Namespace) -> int:
     return summarize(report)
 
 
-def _find_investigations(here: Path) -> Path:
-    for folder in (here, find_root(here, here)):
+def _find_investigations() -> Path:
+    for folder in (Path.cwd(), project_root()):
         paths = [folder / name for name in list_files(folder, os.environ) if Path(name).name in NAMES]
         found = {path.parent: path for path in paths if is_claim_file(path)}  # Sorted, so investigations.json wins.
         if folder in found or len(found) == 1:
@@ -86,9 +109,8 @@ class Cycle:
                 self._run_queries(investigator)
                 self._judge(verifier)
                 if self._report.errors or any(result.fault for result in self._report.results):
-                    self._report.advice.append(
-                        f"the cycle is not complete; to resume, run: investigate cycle {self._id}"
-                    )
+                    advice = f"the cycle is not complete; to resume, run: investigate cycle {self._id}"
+                    self._report.advice.append(advice)
                 else:
                     self._advance(number)
         except Timeout:
@@ -146,7 +168,7 @@ class Cycle:
         root = self._root
         pool, jobs = Pool(root.settings.jobs), root.settings.jobs
         path = self._path.relative_to(root.path).as_posix()
-        analyse = partial(run_query, root, seat, path)
+        analyse = partial(_run_query, root, seat, path)
         running: dict[Future[dict[str, Any]], Query] = {}
         started: set[str] = set()
         names = {path.name for path in self._path.parent.glob("experiments/*")} | set(self._notebook.log or ())
@@ -154,7 +176,7 @@ class Cycle:
             while True:
                 while len(running) < jobs and (query := self._next_query(started)):
                     started.add(query.id)
-                    names.add(name := experiment_name(self._investigation, query, names))
+                    names.add(name := _experiment_name(self._investigation, query, names))
                     self._move(query, "running", query.text)
                     running[pool.submit(partial(analyse, self._notebook, self._investigation, query, name))] = query
                 if not running:
@@ -168,17 +190,10 @@ class Cycle:
         """A kill may have come between logging an experiment and marking its query."""
         this_cycle = (self._id, self._investigation.cycle_id + 1)
         log = (self._notebook.log or {}).values()
-        logged = {
-            each.query_id: each
-            for each in log
-            if (each.investigation_id, getattr(each, "cycle_id", None)) == this_cycle
-        }
+        logged = {it.query_id: it for it in log if (it.investigation_id, getattr(it, "cycle_id", None)) == this_cycle}
         for query in self._investigation.query_bundle:
-            if (
-                query.status == "running"
-                and (found := logged.get(query.id))
-                and found.experiment_id != query.result_ref
-            ):
+            found = logged.get(query.id)
+            if query.status == "running" and found and found.experiment_id != query.result_ref:
                 self._move(query, "done" if found.status == "success" else "failed", result=found.experiment_id)
 
     def _next_query(self, started: set[str]) -> Query | None:
@@ -198,9 +213,8 @@ class Cycle:
             self._move(query, "pending", str(fault))
             return
         self._investigators.append(Attribution(**record["investigator"]))
-        now = [
-            each for entry in self._read().entries.get(self._id, [])[:1] for each in entry.investigation.query_bundle
-        ]
+        copies = self._read().entries.get(self._id)
+        now = copies[0].investigation.query_bundle if copies else []
         if (query.id, query.text) not in [(each.id, each.text) for each in now]:
             self._report.errors.append(RunError(f"query {query.id} was edited while it ran"))
             self._set({("query_bundle", query.id, "status"): "pending"}, record | {"query_id": None})
@@ -217,7 +231,7 @@ class Cycle:
         say(f"Judging {plural(len(items), 'claim')}")
         for done in self._session.run(items):
             [result] = done.results
-            say(f"      {progress(result)}")
+            say(f"      {verdict_line(result)}")
             if result.by and (warning := same_vendor_warning(self._investigators, result.by)):
                 self._report.warnings.append(warning)
         publish_all(self._session)
@@ -227,3 +241,106 @@ class Cycle:
             replace_files(texts := self._read().made_current(self._id))
         self._set({("cycle_id",): number})
         self._report.written = list(dict.fromkeys([*self._report.written, *map(self._session.name_of, texts)]))
+
+
+class Analysis(BaseModel):
+    """Give the script that answers the query. It is saved and run, and this ends the work."""
+
+    script: Annotated[str, Field(pattern=r"\S", description="Python source.")]
+
+
+@dataclass(frozen=True)
+class _Run:
+    script: str
+    output: str
+    status: Literal["success", "failed", "inconclusive"]
+    summary: str
+
+
+def _run_of(script: str, printed: Output) -> _Run:
+    """A warning, or an error that was caught and logged, is no result."""
+    if printed.exit_code or printed.denied or not printed.strip():
+        return _Run(script, printed, "failed", _last_line(printed))
+    if not printed.stdout.strip():
+        summary = f"It {_NO_RESULT}, only this error or warning: {_last_line(printed)}"
+        return _Run(script, printed, "inconclusive", summary)
+    return _Run(script, printed, "success", _last_line(printed.stdout))
+
+
+def _last_line(text: str) -> str:
+    return text.strip().rpartition("\n")[2]
+
+
+def _experiment_name(investigation: Investigation, query: Query, taken: Collection[str]) -> str:
+    """An id that is also a safe name for a folder, on a disk that ignores case too."""
+    stem = query.id if query.id.startswith(investigation.id) else f"{investigation.id}-{query.id}"
+    stem = re.sub(r"[^A-Za-z0-9_-]", "_", stem)[:80] + f"-c{investigation.cycle_id + 1}"
+    used = {name.casefold() for name in taken}
+    names = [stem, *(f"{stem}-{number}" for number in range(2, len(used) + 2))]
+    return next(name for name in names if name.casefold() not in used)
+
+
+def _run_query(
+    root: Root, seat: Seat, path: str, notebook: Notebook, investigation: Investigation, query: Query, name: str
+) -> dict[str, Any]:
+    """A model writes the analysis. Returns its record, once it has run and is saved. A Fault leaves it undone."""
+    script, output = (Path("experiments", name, file) for file in ("analysis.py", "output.txt"))
+    recorder = Recorder(root.tree, root.prober)
+    runs: list[_Run] = []
+
+    def run(analysis: Analysis) -> _Run:
+        source = analysis.script.rstrip() + "\n"
+        try:
+            # From the command line, so that nothing is written until there is a result to go with it.
+            printed = recorder.prober.execute(f"python -c {shlex.quote(source)}", split=True)
+            runs.append(_run_of(source, printed))
+        except ProbesUnavailable:
+            raise
+        except Fault as fault:
+            runs.append(_Run(source, f"{fault}\n", "failed", str(fault)))
+        if runs[-1].status != "success" and len(runs) < _ATTEMPTS:
+            what = "the script failed" if runs[-1].status == "failed" else f"the script {_NO_RESULT}; print it there"
+            raise Refused(f"{what}:\n{cut(runs[-1].output, 3000) or 'it printed nothing'}")
+        return runs[-1]
+
+    def make_task() -> Task[_Run]:
+        runs.clear()
+        display = Display()
+        opening = _opening(recorder.tree, path, notebook, investigation, query, display)
+        system, tools = prompt(__package__, "prompts/analyst"), Toolbox(recorder, display).tools
+        return Task(system, opening, tools, Tool("submit_analysis", Analysis, run), _TURNS)
+
+    last, by = root.models.perform(seat, make_task)
+    replace_files({notebook.folder / script: last.script, notebook.folder / output: last.output})
+    return {
+        "experiment_id": name,
+        "task_id": investigation.id,
+        "phase": "exploration",
+        "question": query.text,
+        "status": last.status,
+        "summary": shorten(last.summary, 500),
+        "code_path": script.as_posix(),
+        "artifacts": [output.as_posix()],
+        "investigation_id": investigation.id,
+        "query_id": query.id,
+        "command": "PYTHONPATH=. " + shlex.join(["python", (Path(path).parent / script).as_posix()]),
+        "cycle_id": investigation.cycle_id + 1,
+        "investigator": {key: value for key in ("provider", "model", "vendor", "route") if (value := getattr(by, key))},
+    }
+
+
+def _opening(
+    tree: Tree, path: str, notebook: Notebook, investigation: Investigation, query: Query, display: Display
+) -> str:
+    claim = next(each for each in investigation.claims if each.id == query.claim_id)
+    parts = [
+        f"Phenomenon: {investigation.phenomenon}\nGoal: {investigation.adjudication_goal}",
+        block("claim", claim.text, claim.role),
+        block("files", listing(tree.files)),
+    ]
+    for earlier in investigation.query_bundle:
+        if earlier.id in query.depends_on and (record := (notebook.log or {}).get(earlier.result_ref or "")):
+            parts.append(f"This query builds on query {earlier.id}:")
+            parts += experiment(ExperimentFiles(tree, path), record, display, 6000)
+    parts.append(block("query", f"{query.text}\nExpected effect: {query.expected_effect}", f"{query.id}, {query.role}"))
+    return "\n\n".join(parts)

@@ -2,41 +2,145 @@
 
 import argparse
 import difflib
+import io
 import os
 import re
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import redirect_stdout
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple, Self
 
 from pytest_investigate.commands.check import progress_line
-from pytest_investigate.commands.common import say, session_of
-from pytest_investigate.commands.draft import Draft, Edit, Fix, Remark, unified_diff
+from pytest_investigate.commands.common import project_root, say, session_of
 from pytest_investigate.core import flags
 from pytest_investigate.core.claim import Verdict
-from pytest_investigate.core.files import mutex, newline_of, replace_files
+from pytest_investigate.core.files import BOM, mutex, newline_of, replace_files
 from pytest_investigate.core.passage import rewrapped
-from pytest_investigate.core.result import ItemResult, Reason, ReferenceResult, Result, RunReport
-from pytest_investigate.core.settings import find_root, options_of
-from pytest_investigate.core.text import decode, plural, printable, shorten
+from pytest_investigate.core.result import BrokenReference, ItemResult, Reason, ReferenceResult, Result, RunReport
+from pytest_investigate.core.settings import options_of
+from pytest_investigate.core.text import decode, plural, printable, shorten, split_lines
 from pytest_investigate.engine.advice import forecast, next_steps
 from pytest_investigate.engine.discovery import select
 from pytest_investigate.engine.items import Item, ReferencesItem
 from pytest_investigate.engine.session import Session
 from pytest_investigate.report import wording
 from pytest_investigate.report.terminal import one_line
-from pytest_investigate.report.wording import who_verified
 
-_UPDATE = "Next: to bring the lock up to date with the corrected words, run: investigate check --update"
+_CAUTION = "The code may be what is wrong"
+
+
+class Edit(NamedTuple):
+    """The characters from ``start`` to ``end`` of a line give way to ``new``. Lines count from 1."""
+
+    line: int
+    start: int
+    end: int
+    new: str
+
+    def overlaps(self, other: "Edit") -> bool:
+        """One that is on the same line, and is not the same edit."""
+        return self != other and (self.start == other.start or max(self.start, other.start) < min(self.end, other.end))
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A document's bytes, over which edits are laid."""
+
+    content: bytes
+
+    @cached_property
+    def lines(self) -> list[str]:
+        """Each with its own ending, and without the byte order mark."""
+        return split_lines(self.content.decode("utf-8-sig", "surrogateescape"))
+
+    @cached_property
+    def is_utf8(self) -> bool:
+        return self.content.decode(errors="ignore").encode() == self.content
+
+    def renaming(self, broken: BrokenReference) -> list[Edit]:
+        """The edits that put a reference's suggestion in its places: all of them, or none."""
+        new, edits = broken.suggestion or "", []
+        for number, column in broken.places:
+            line = "".join(self.lines[number - 1 : number])
+            # The check read each byte that is not UTF-8 as four characters, such as `\xe9`.
+            for byte in re.finditer("[\udc80-\udcff]", line):
+                column -= 3 * (byte.start() < column)
+            if not (line.startswith(broken.text, column) and (new.isascii() or self.is_utf8)):
+                return []
+            edits.append(Edit(number, column, column + len(broken.text), new))
+        return edits
+
+    def edited(self, edits: Iterable[Edit]) -> Self:
+        lines = list(self.lines)
+        for edit in sorted(edits, reverse=True):
+            line = lines[edit.line - 1]
+            lines[edit.line - 1] = line[: edit.start] + edit.new + line[edit.end :]
+        mark = BOM if self.content.startswith(BOM.encode()) else ""
+        return replace(self, content="".join([mark, *lines]).encode("utf-8", "surrogateescape"))
+
+
+def unified_diff(name: str, old: bytes, new: bytes) -> bytes:
+    """As ``git apply`` and ``patch -p1`` read one: only LF ends a line."""
+    texts = (io.BytesIO(each).readlines() for each in (old, new))
+    lines = difflib.diff_bytes(difflib.unified_diff, next(texts), next(texts), _label("a", name), _label("b", name))
+    return b"".join(line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines)
+
+
+def _label(side: str, name: str) -> bytes:
+    path = os.fsencode(f"{side}/{name}")
+    escaped = re.sub(rb'[^ -~]|["\\]', lambda found: b"\\%03o" % ord(found[0]), path)
+    return b'"%s"' % escaped if escaped != path or b" " in path else path
+
+
+class Remark(NamedTuple):
+    line: int
+    #: What is wrong, and then why it is corrected as it is, or why it is not.
+    what: str
+    why: Sequence[str]
+    is_fixed: bool = False
+    is_fault: bool = False
+
+
+@dataclass
+class Fix:
+    """One document."""
+
+    #: How reports name it.
+    name: str
+    old: Draft
+    #: By their line.
+    edits: dict[int, set[Edit]] = field(default_factory=dict)
+    remarks: list[Remark] = field(default_factory=list)
+
+    @property
+    def new(self) -> Draft:
+        return self.old.edited(edit for edits in self.edits.values() for edit in edits)
+
+    def add(self, edits: Sequence[Edit]) -> bool:
+        """All of them, or none if another correction changes the same words."""
+        if any(each.overlaps(other) for each in edits for other in self.edits.get(each.line, ())):
+            return False
+        for each in edits:
+            self.edits.setdefault(each.line, set()).add(each)
+        return bool(edits)
+
+    def withdraw(self, why: str, *, is_fault: bool = False) -> None:
+        """Leave the file as it is after all."""
+        self.edits = {}
+        self.remarks = [
+            Remark(each.line, each.what, (why,), is_fault=is_fault) if each.is_fixed else each for each in self.remarks
+        ]
 
 
 def run(given: argparse.Namespace) -> int:
     options = replace(options_of(dict.fromkeys(flags.NAMES) | vars(given), flags.COMMAND), corrections=True)
     # What a hook prints must not get into the diff either.
-    with redirect_stdout(sys.stderr), session_of(options, find_root(Path.cwd(), Path.cwd())) as session:
-        items = document_items(session, given.targets)
+    with redirect_stdout(sys.stderr), session_of(options, project_root()) as session:
+        items = _document_items(session, given.targets)
         fixer = Fixer(session, items)
         for line in (session.heading(), *forecast(items)):
             say(line)
@@ -52,14 +156,11 @@ def run(given: argparse.Namespace) -> int:
     for path, fix in changed.items():
         _print_diff(unified_diff(path.relative_to(base).as_posix(), fix.old.content, fix.new.content))
     with redirect_stdout(sys.stderr):
-        for line in (
-            *_remarks(fixer.fixes),
-            "",
-            *_notices(session),
-            _summary(fixer.fixes, base, is_written=given.write),
-            *([_UPDATE] if given.write and has_lock else []),
-        ):
+        summary = _summary(fixer.fixes, base, is_written=given.write)
+        for line in (*_remarks(fixer.fixes), "", *_notices(session), summary):
             say(line)
+        if given.write and has_lock:
+            say("Next: to bring the lock up to date with the corrected words, run: investigate check --update")
     return int(any(remark.is_fault for fix in fixer.fixes.values() for remark in fix.remarks))
 
 
@@ -91,10 +192,9 @@ def _notices(session: Session) -> Iterator[str]:
     report = RunReport(session.options.run_id, session.sorted_items(), warnings, usage=session.usage())
     yield from (f"Warning: {each}" for each in report.all_warnings())
     report.items = [item for item in report.items if item.results or item.coverage]
-    advice = next_steps(report, session)
-    yield from (f"Next: {each}" for each in advice)
+    yield from (f"Next: {each}" for each in next_steps(report, session))
     if session.files or session.reviews:
-        yield from who_verified(RunReport(report.run_id, usage=report.usage))
+        yield from wording.who_verified(RunReport(report.run_id, usage=report.usage))
 
 
 def _summary(fixes: Mapping[Path, Fix], base: Path, *, is_written: bool) -> str:
@@ -104,17 +204,15 @@ def _summary(fixes: Mapping[Path, Fix], base: Path, *, is_written: bool) -> str:
     fixed = sum(remark.is_fixed for remark in remarks)
     left = f"{len(remarks) - fixed:,} not fixed"
     if not fixed:
-        caution = "" if all(remark.is_fault for remark in remarks) else " The code may be what is wrong."
+        caution = "" if all(remark.is_fault for remark in remarks) else f" {_CAUTION}."
         return f"No correction; {left}.{caution}"
     files = plural(sum(fix.new != fix.old for fix in fixes.values()), "file")
     where = "" if base == Path.cwd() else f" (the diff's paths begin in {base})"
     action = "Written" if is_written else f"Add --write to apply this{where}"
-    return (
-        f"{plural(fixed, 'correction')} in {files}; {left}. {action}. The code may be what is wrong, so read the diff."
-    )
+    return f"{plural(fixed, 'correction')} in {files}; {left}. {action}. {_CAUTION}, so read the diff."
 
 
-def document_items(session: Session, targets: Sequence[str]) -> list[Item]:
+def _document_items(session: Session, targets: Sequence[str]) -> list[Item]:
     """Claim files leave the session, so that nothing in them is paid for, run or written."""
     items = select(session, targets)
     documents = {item.file for item in items if isinstance(item, ReferencesItem)}
@@ -160,9 +258,7 @@ class Fixer:
                 self._reword(self._fix(result.location), result)
             elif result.outcome == "failed":
                 what = f"{wording.headline(result)}: {shorten(result.words, 200)}"
-                why = (
-                    (f"Fault: {result.note}",) if result.fault else (result.note, "Only what is refuted is corrected.")
-                )
+                why = [f"Fault: {result.note}"] if result.fault else [result.note, "Only what is refuted is corrected."]
                 self._fix(result.location).remarks.append(Remark(result.line, what, why, is_fault=result.fault))
         for path, fix in self.fixes.items():
             if fix.edits and (cause := self._why_unwritable(path, fix)):
@@ -215,7 +311,7 @@ def _rename(fix: Fix, result: ReferenceResult) -> None:
     elif broken.kind in ("flag", "path") and re.match(r" *#+ ", fix.old.lines[broken.line - 1]):
         details.append("If that is a heading, its anchor changes too. Run this again for the links to it.")
     what = f"{wording.reference_headline(result)}: {broken.text}"
-    fix.remarks.append(Remark(broken.line, what, tuple(details), is_fixed))
+    fix.remarks.append(Remark(broken.line, what, details, is_fixed))
 
 
 def _replacing(draft: Draft, result: Result) -> Iterator[Edit]:
@@ -234,13 +330,12 @@ def _replacing(draft: Draft, result: Result) -> Iterator[Edit]:
         return
     for number, (before, after) in enumerate(zip(old, new, strict=True), result.line):
         # Only what differs, so that two corrections of one sentence can both be made.
-        parts = [re.findall(r"\w+|\W", each) for each in (before, after)]
-        for tag, start, stop, first, last in difflib.SequenceMatcher(
-            None, parts[0], parts[1], autojunk=False
-        ).get_opcodes():
+        was, now = (re.findall(r"\w+|\W", each) for each in (before, after))
+        matcher = difflib.SequenceMatcher(None, was, now, autojunk=False)
+        for tag, start, stop, first, last in matcher.get_opcodes():
             if tag != "equal":
-                at = column + len("".join(parts[0][:start]))
-                yield Edit(number, at, at + len("".join(parts[0][start:stop])), "".join(parts[1][first:last]))
+                at = column + len("".join(was[:start]))
+                yield Edit(number, at, at + len("".join(was[start:stop])), "".join(now[first:last]))
         column = 0
 
 

@@ -7,8 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pytest_investigate.commands.common import absolute, say
-from pytest_investigate.commands.intake import check_markdown_path
+from pytest_investigate.commands.common import absolute, check_markdown_path, say
 from pytest_investigate.core.claim import Level, Verdict
 from pytest_investigate.core.errors import FormatError, Problem, UsageError
 from pytest_investigate.core.files import read_text, replace_files
@@ -29,19 +28,28 @@ _NO_CITATION = "no citation given"
 
 
 def run(given: argparse.Namespace) -> int:
-    columns = {role: getattr(given, f"{role}_column") for role in _FINDERS}
-    level = Level(given.level) if given.level else None
-    imported = import_tables(absolute(given.document), absolute(given.out), columns, level)
-    for notice in imported.notices:
+    document, out = absolute(given.document), absolute(given.out)
+    check_markdown_path(out)
+    if out.exists() or evidence.lock_path_of(out).exists():
+        raise UsageError(f"--out: {out} or its lock exists, and is not overwritten")
+    tables = _read_tables(document, {role: getattr(given, f"{role}_column") for role in _FINDERS})
+    writer = _Writer(document, out, Level(given.level) if given.level else None)
+    cited = {bare(it.cell(cells, "claim")) for it in tables if "citation" in it.roles for cells in it.rows.values()}
+    for table in tables:
+        writer.add(table, cited)
+    if not writer.claims:
+        found = "".join(f"\n  {_describe(table)}" for table in tables) or " It has no table."
+        raise UsageError(f"{document.name} has no claims to import; name their column with --claim-column.{found}")
+    text = writer.text()
+    if problems := load_evidence(out, text).problems:
+        raise FormatError(*problems)
+    replace_files({out: text})
+    for notice in writer.notices:
         say(notice)
-    say(f"Wrote {plural(imported.claims, 'claim')} to {given.out}.\nNext: investigate check --update {given.out}")
+    if writer.struck:
+        say(f"Struck through {plural(writer.struck, 'claim')} that {document.name} calls false.")
+    say(f"Wrote {plural(writer.claims, 'claim')} to {given.out}.\nNext: investigate check --update {given.out}")
     return 0
-
-
-@dataclass
-class Imported:
-    claims: int = 0
-    notices: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -62,30 +70,6 @@ class _Table:
         return [each for each in self.columns if each not in (self.roles["claim"], self.roles.get("citation"))]
 
 
-def import_tables(document: Path, out: Path, choices: Choices, level: Level | None) -> Imported:
-    check_markdown_path(out)
-    if out.exists() or evidence.lock_path_of(out).exists():
-        raise UsageError(f"--out: {out} or its lock exists, and is not overwritten")
-    tables = _read_tables(document, choices)
-    writer = _Writer(document, out, level)
-    cited = {
-        bare(table.cell(cells, "claim"))
-        for table in tables
-        if "citation" in table.roles
-        for cells in table.rows.values()
-    }
-    for table in tables:
-        writer.add(table, cited)
-    if not writer.imported.claims:
-        found = "".join(f"\n  {_describe(table)}" for table in tables) or " It has no table."
-        raise UsageError(f"{document.name} has no claims to import; name their column with --claim-column.{found}")
-    text = writer.text()
-    if problems := load_evidence(out, text).problems:
-        raise FormatError(*problems)
-    replace_files({out: text})
-    return writer.imported
-
-
 def _describe(table: _Table) -> str:
     lack = "no row with a claim" if table.roles else "no claim column"
     return f"{table.where} has: {', '.join(column.header for column in table.columns)} ({lack})"
@@ -104,9 +88,7 @@ def _read_tables(document: Path, choices: Choices) -> list[_Table]:
             if tables and tables[-1].roles and len(tables[-1].columns) == width and lines[run[0]].lstrip()[0] == "|":
                 problems.append(Problem(document.name, run[0] + 1, "this row is cut off from its table; rejoin it"))
             continue
-        rows = {
-            index + 1: [inline_links(cell, definitions) for cell in Row(lines[index], width).cells] for index in run[2:]
-        }
+        rows = {at + 1: [inline_links(it, definitions) for it in Row(lines[at], width).cells] for at in run[2:]}
         found = audits.columns_of(header, list(rows.values()))
         table = _Table(f"{document.name}:{run[0] + 1}", _heading(lines, layout, run[0]), found, rows)
         table.roles = _roles(table, choices)
@@ -151,9 +133,8 @@ def _roles(table: _Table, choices: Choices) -> dict[str, Column]:
         found = find([column for column in table.columns if column not in roles.values()])
         if len(found) > 1:
             options = ", ".join(code(column.header) for column in found)
-            raise UsageError(
-                f"{table.where}: the {role} column is ambiguous; choose with --{role}-column from: {options}"
-            )
+            advice = f"choose with --{role}-column from: {options}"
+            raise UsageError(f"{table.where}: the {role} column is ambiguous; {advice}")
         if found:
             roles[role] = found[0]
         elif role == "claim":
@@ -173,25 +154,23 @@ class _Writer:
         self._root = find_root(document.parent, Path.cwd())
         self._level = level
         self._body = [f"# Claims from {escape(document.name)}"]
-        self._struck = 0
-        self.imported = Imported()
+        self.claims = self.struck = 0
+        self.notices: list[str] = []
 
     def text(self) -> str:
-        if self._struck:
-            self._notice(f"Struck through {plural(self._struck, 'claim')} that {self._document.name} calls false.")
         matter = front_matter.FrontMatter(imported_from=self._from_out(self._document))
         return "".join(front_matter.write([line + "\n" for line in self._body], matter, "\n"))
 
     def add(self, table: _Table, cited: set[str]) -> None:
         """``cited`` holds the claims of the tables that have citations, which a summary table repeats."""
         if not table.roles:
-            self._notice(f"{table.where}: this table has no claim column, and was left out")
+            self.notices.append(f"{table.where}: this table has no claim column, and was left out")
             return
         rows, repeats = [], 0
         for number, cells in table.rows.items():
             if not (claim := table.cell(cells, "claim")).strip(" -–—"):
                 if any(cells):
-                    self._notice(f"{self._document.name}:{number}: this row has no claim, and was left out")
+                    self.notices.append(f"{self._document.name}:{number}: this row has no claim, and was left out")
             elif "citation" not in table.roles and bare(claim) in cited:
                 repeats += 1
             else:
@@ -199,30 +178,27 @@ class _Writer:
         if "citation" not in table.roles and (rows or repeats):
             effects = ["a verifier will look for the evidence"] if rows else []
             effects += [f"left out {plural(repeats, 'row')} that another table has too"] if repeats else []
-            self._notice(f"{table.where}: this table has no citation column; {'; '.join(effects)}")
+            self.notices.append(f"{table.where}: this table has no citation column; {'; '.join(effects)}")
         if rows:
             self._body += ["", f"## {table.heading}"] if table.heading else []
             self._body += ["", *format_table(_header(table), rows)]
 
-    def _notice(self, text: str) -> None:
-        self.imported.notices.append(text)
-
     def _row(self, table: _Table, number: int, cells: Sequence[str]) -> list[str]:
-        self.imported.claims += 1
+        self.claims += 1
         cells = [self._moved(cell, only_links=True) for cell in cells[: len(table.columns)]]
         claim = table.cell(cells, "claim")
         if self._is_false(table, number, cells) and not evidence.STRUCK_THROUGH.fullmatch(claim):
-            self._struck += 1
+            self.struck += 1
             claim = f"<del>{claim}</del>" if "~" in claim or claim.endswith("\\") else f"~~{claim}~~"
         citation = self._moved(table.cell(cells, "citation"), only_links=False)
         citation = _with_lines(citation, table.cell(cells, "lines")) or _NO_CITATION
         # Never runtime-tested by guesswork: that would run commands which were only written down.
         places = list(find_places(citation))
-        documents = places and all(place.path.endswith((".md", ".rst")) for place in places)
+        documents = places and all(place.path.endswith(audits.DOCUMENTS) for place in places)
         guess = Level.DOCUMENTED if documents else Level.SOURCE_VERIFIED
         level = self._level or Level.parse(table.cell(cells, "level")) or guess
         kept = [cells[column.index] for column in table.kept]
-        return [str(self.imported.claims), claim, level, citation, Verdict.NOT_CHECKED, "", *kept]
+        return [str(self.claims), claim, level, citation, Verdict.NOT_CHECKED, "", *kept]
 
     def _is_false(self, table: _Table, number: int, cells: Sequence[str]) -> bool:
         if "verdict" not in table.roles:
@@ -232,9 +208,9 @@ class _Writer:
             verdict, table.roles["verdict"].header, of_finding=table.roles["claim"].names_findings
         )
         if false is None:
-            self._notice(
+            self.notices.append(
                 f"{self._document.name}:{number}: if {code(shorten(verdict, 40))} means that claim "
-                f"{self.imported.claims} is false, strike it through with ~~"
+                f"{self.claims} is false, strike it through with ~~"
             )
         return bool(false)
 

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, Field
 
 from pytest_investigate.commands.common import say
-from pytest_investigate.commands.intake import Brief
 from pytest_investigate.core.claim import Level
 from pytest_investigate.core.errors import Fault, Refused
 from pytest_investigate.core.files import prompt
@@ -20,12 +20,26 @@ from pytest_investigate.documents.inline import code_spans
 from pytest_investigate.engine.root import Root
 from pytest_investigate.engine.tools import Toolbox, listing
 from pytest_investigate.footprint.recorder import Recorder
+from pytest_investigate.models.seats import Seat
 from pytest_investigate.models.task import Task, Tool
 from pytest_investigate.probes.failures import denial
 from pytest_investigate.tree.display import Display, block
 from pytest_investigate.tree.places import resolve
 
 _TURNS = 40
+
+
+@dataclass(frozen=True)
+class Brief:
+    """A question that is fit to be asked."""
+
+    question: str
+    out: Path
+    context: dict[str, str]
+    access: str
+    fixtures: Path | None
+    investigator: Seat
+    verifier: Seat
 
 
 def _level(value: Any) -> Any:
@@ -61,7 +75,7 @@ class CheckedClaim:
 @dataclass(frozen=True)
 class Conclusion:
     text: str
-    drafts: list[CheckedClaim]
+    claims: list[CheckedClaim]
     not_checked: list[str]
 
 
@@ -92,18 +106,18 @@ def _narrated(tools: Sequence[Tool[str]]) -> list[Tool[str]]:
 
 
 def _accepted(recorder: Recorder, offer: Offer, ran: dict[str, Output]) -> Conclusion:
-    drafts, objections = [], []
+    claims, objections = [], []
     for number, offered in enumerate(offer.claims, 1):
         try:
-            drafts.append(_draft(recorder, offered, ran))
+            claims.append(_checked(recorder, offered, ran))
         except (Refused, Fault) as objection:
             objections.append(f"claim {number}: {objection}")
     if objections:
         raise Refused("; ".join(objections) + ". Correct these, and submit all the claims again")
-    return Conclusion(offer.answer.strip(), drafts, [each for each in offer.not_checked if each.strip()])
+    return Conclusion(offer.answer.strip(), claims, [each for each in offer.not_checked if each.strip()])
 
 
-def _draft(recorder: Recorder, offered: OfferedClaim, ran: dict[str, Output]) -> CheckedClaim:
+def _checked(recorder: Recorder, offered: OfferedClaim, ran: dict[str, Output]) -> CheckedClaim:
     citation = parse_citation(offered.citation, Level.RUNTIME_TESTED)
     probes = [probe for probe in citation.probes if offered.level is Level.RUNTIME_TESTED or not probe.is_test]
     if probes and offered.level is not Level.RUNTIME_TESTED:

@@ -5,13 +5,12 @@ import json
 import sys
 from collections.abc import Iterator
 from contextlib import chdir, redirect_stdout
-from pathlib import Path
 from typing import NamedTuple
 
-from pytest_investigate.commands.common import session_of
+from pytest_investigate.commands.common import project_root, session_of
 from pytest_investigate.core.errors import UsageError
 from pytest_investigate.core.result import Obstacle, Reason, RunReport
-from pytest_investigate.core.settings import FAIL_ON, Options, choose_run_id, find_root
+from pytest_investigate.core.settings import FAIL_ON, Options, choose_run_id
 from pytest_investigate.core.text import printable, shorten, squeeze
 from pytest_investigate.engine.discovery import select
 from pytest_investigate.engine.finish import check
@@ -55,7 +54,7 @@ def _review(since: str | None) -> str:
     # Only what would fail is compared with the base, to tell whether this work caused it.
     flags = {"fail_on": list(FAIL_ON)}
     options = Options(choose_run_id(None), flags, offline=True, strict=True, references=True, review=True, since=since)
-    with session_of(options, find_root(Path.cwd(), Path.cwd())) as session:
+    with session_of(options, project_root()) as session:
         return message(session)
 
 

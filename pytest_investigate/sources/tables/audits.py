@@ -83,7 +83,7 @@ _VERDICT_HEADER = re.compile(
 _ABOUT = re.compile(r"\b(?:of|for|in|on|from|to|at|by|per|under|vs|if)\b.*")
 _ID = re.compile(r"[*_`#\s]*[A-Za-z-]{0,8}\d+[a-z]?(?:[.-]\d+)*[*_`.\s]*")
 LINES = re.compile(r"[`\s]*L?\d+(?:\s*[-–,]\s*L?\d+)*[`\s]*")
-_DOCUMENTS = (".md", ".rst")
+DOCUMENTS = (".md", ".rst")
 #: So many cells show what a column holds.
 _SAMPLE = 50
 
@@ -119,7 +119,7 @@ class Column:
 
     @cached_property
     def holds_code(self) -> bool:
-        return self.mostly(lambda cell: any(not path.endswith(_DOCUMENTS) for path in _paths(cell)))
+        return self.mostly(lambda cell: any(not path.endswith(DOCUMENTS) for path in _paths(cell)))
 
     @property
     def holds_verdicts(self) -> bool:
