@@ -15,15 +15,24 @@ def offered(claim="The fee is 3%.", level="source-verified", citation="shop.py:5
     return {"claim": claim, "level": level, "citation": citation, "load_bearing": load_bearing}
 
 
+REFUNDS = offered("Refunds exist.", citation="shop.py::refund", load_bearing=False)
+
+
 def offer(*claims, answer="Three per cent.", not_checked=("Taxes.",)):
     return call("submit_claims", answer=answer, claims=list(claims), not_checked=list(not_checked))
 
 
 def investigator(request):
     if request.is_first:
+        return call("read", path="shop.py")
+    return offer(offered(), offered("The rate is set once.", citation="rates.py:1"), REFUNDS)
+
+
+def probing_investigator(request):
+    if request.is_first:
         return Reply([("read", {"path": "shop.py"}), ("probe", {"command": COMMAND})])
     probed = offered("The rate is set once.", "runtime-tested", f"`{COMMAND}` → `./rates.py:1:RATE = 0.03`")
-    return offer(offered(), probed, offered("Refunds exist.", citation="shop.py::refund", load_bearing=False))
+    return offer(offered(), probed, REFUNDS)
 
 
 @pytest.fixture
@@ -34,6 +43,7 @@ def seats(site, new_server):
 
 
 def test_from_a_question_to_a_verified_file(site, seats):
+    seats[0].script = probing_investigator
     site.write(
         {"notes/b.txt": "second note", "notes/a.txt": "first note", "notes/deep/c.txt": "too deep", "notes/.env": "k"}
     )
@@ -123,10 +133,12 @@ def test_fixtures(site, seats):
     ],
 )
 def test_a_bad_citation_goes_back_to_the_model(site, seats, claim, cause):
-    seats[0].script = lambda request: offer(claim) if len(seats[0].requests) == 2 else investigator(request)
+    explore = probing_investigator if COMMAND in claim["citation"] else investigator
+    replies = [explore, lambda request: offer(claim), investigator]
+    seats[0].script = lambda request: replies.pop(0)(request)
     assert site.command(*ASK).code == 0
     assert cause in seats[0].requests[2].results[-1]
-    seats[0].script = lambda request: investigator(request) if request.is_first else offer(claim)
+    seats[0].script = lambda request: explore(request) if request.is_first else offer(claim)
     ran = site.command("ask", "Again?", "--out", "other.md")
     assert ran.code == 1
     assert cause in ran.out
@@ -245,6 +257,7 @@ def test_ctrl_c_at_each_step_leaves_valid_files(site, seats, monkeypatch, step):
 
 
 def test_a_real_ctrl_c_keeps_the_verdicts_that_arrived(site, seats):
+    site.settings(investigator="a", seats={"a": seats[0].seat(), "b": seats[1].seat()})  # Only one SDK to import.
     release = threading.Event()
     seats[1].script = lambda request: ("once" in request.claim and release.wait(120), verdict(request))[1]
     with site.spawn("pytest_investigate", *ASK) as process:

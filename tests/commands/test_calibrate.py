@@ -20,6 +20,13 @@ def oracle(mistakes=()):
     return script
 
 
+@pytest.fixture
+def few_claims(monkeypatch):
+    """Four true claims and two false ones, where it takes no more."""
+    few = [each for each in KNOWN.values() if each.name in (*TRUE[:4], *FALSE[:2])]
+    monkeypatch.setattr("pytest_investigate.commands.calibrate.known_claims", lambda: few)
+
+
 def test_a_seat_that_is_always_right_is_fit_and_sees_neither_labels_nor_the_users_files(site, server):
     server.script = oracle()
     site.evidence()
@@ -43,7 +50,7 @@ def test_a_seat_that_is_always_right_is_fit_and_sees_neither_labels_nor_the_user
         ({TRUE[0]: ""}, 1, "FAULT on 1 claim: seat local: the model answered in prose"),
     ],
 )
-def test_what_makes_a_seat_unfit(site, server, mistakes, code, line):
+def test_what_makes_a_seat_unfit(site, server, few_claims, mistakes, code, line):
     server.script = oracle(mistakes)
     ran = site.command("calibrate")
     assert line in ran.out
@@ -59,12 +66,12 @@ def test_a_fallback_earns_the_seat_nothing(site, new_server):
     assert spare.requests == []
 
 
-def test_an_agent_that_confirms_everything_is_unfit(site):
+def test_an_agent_that_confirms_everything_is_unfit(site, few_claims):
     play = "agent.connect(); agent.call('submit_verdict', verdict='CONFIRMED', note='n', quotes=[agent.quote])"
     fake_agent.install(site.path / "tools", play)
     site.settings(seats={"codex": {"command": "tools/fake-agent"}})
     ran = site.command("calibrate", "--verifier", "codex")
-    assert "False confirmations: 15." in ran.out
+    assert "False confirmations: 2." in ran.out
     assert ran.code == 1
 
 

@@ -21,7 +21,7 @@ def answer(request):
 
 def published(site):
     site.evidence(row(1), row(2, citation="shop.py:9"))
-    site.pytest("--update")
+    site.run("--update")
 
 
 def every_verdict(site):
@@ -87,9 +87,9 @@ def test_both_front_ends_agree(site, server, scene, flags, fails):
     assert "pytest" not in checked.out
 
 
-def test_it_reads_nothing_of_the_projects_tests(site):
+def test_it_reads_nothing_of_the_projects_tests(site, server):
     site.write({"conftest.py": "1/0\n", "test_a.py": "1/0\n", "pytest.ini": "[pytest]\naddopts = --no-such-flag\n"})
-    site.evidence(probe_row(1, "echo a", "a"))
+    site.evidence()
     assert site.check().code == 0
 
 
@@ -110,8 +110,8 @@ def test_references_alone_import_nothing_that_judges_claims(site):
     assert {"genai_prices", *(f"pytest_investigate.{name}" for name in ours)}.isdisjoint(modules)
 
 
-def test_a_node_id_from_a_report_works_in_a_subfolder(site, monkeypatch):
-    site.evidence(probe_row(1, "echo a", "a"), probe_row(2, "echo a", "b"), name="docs/facts.md")
+def test_a_node_id_from_a_report_works_in_a_subfolder(site, server, monkeypatch):
+    site.evidence(row(1), row(2), name="docs/facts.md")
     site.commit()
     monkeypatch.chdir("docs")
     assert site.check("docs/facts.md::claim-1").column("id") == ["docs/facts.md::claim-1"]
@@ -147,8 +147,8 @@ def test_a_stale_verdict_of_a_conftests_hook_is_left_to_pytest(site, server, fla
     assert "pytest --investigate-update" in ran.out
 
 
-def test_progress_shows_only_on_a_terminal(site, monkeypatch):
-    site.evidence(probe_row(1, "echo a", "a"))
+def test_progress_shows_only_on_a_terminal(site, server, monkeypatch):
+    site.evidence()
     assert "[1/1]" not in site.check().out
     monkeypatch.setattr("pytest_investigate.commands.check._is_terminal", lambda: True)
     assert "[1/1] 0 failed; facts.md::claim-1" in site.check().out

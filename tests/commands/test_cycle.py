@@ -4,6 +4,8 @@ import threading
 
 import pytest
 
+from pytest_investigate.core.probe import Output
+from pytest_investigate.probes.prober import Prober
 from support.model_server import call, error, verdict
 from support.research import claim, everything, experiment, investigation, query
 from support.site import wait_until
@@ -29,6 +31,16 @@ def plan(site, server):
         site.write({"investigations.json": everything(investigation(queries=queries, **more)), "sales.csv": "3\n4\n"})
 
     return write
+
+
+@pytest.fixture
+def no_sandbox(monkeypatch):
+    """For tests of which queries run, and not of how: each script is taken to print what it would."""
+
+    def execute(prober, command, **options):
+        return Output("no data\n", 1) if "no data" in command else Output("total 7\n")
+
+    monkeypatch.setattr(Prober, "execute", execute)
 
 
 def state(site):
@@ -65,7 +77,7 @@ def test_a_cycle(site, server, plan):
     assert site.run("--offline").claim["stale"]
 
 
-def test_independent_queries_run_side_by_side(site, server, plan):
+def test_independent_queries_run_side_by_side(site, server, plan, no_sandbox):
     together = threading.Barrier(3, timeout=60)
     server.script = lambda request: (asked(request) and together.wait(), model(request))[1]
     plan(query("a"), query("b"), query("c"))
@@ -73,7 +85,7 @@ def test_independent_queries_run_side_by_side(site, server, plan):
     assert set(statuses(site).values()) == {"done"}
 
 
-def test_the_dependants_of_a_failed_query_are_skipped(site, server, plan):
+def test_the_dependants_of_a_failed_query_are_skipped(site, server, plan, no_sandbox):
     plan(query("c", depends_on=["b"]), query("b", depends_on=["bad"]), query("bad"), query("fine"))
     assert site.command("cycle").code == 1
     assert statuses(site) == {"c": "skipped", "b": "skipped", "bad": "failed", "fine": "done"}
@@ -118,7 +130,7 @@ def test_a_providers_fault_leaves_the_query_pending(site, server, plan):
     assert "the key was refused" in ran.out
 
 
-def test_a_killed_cycle_resumes_and_repeats_nothing(site, server, plan):
+def test_a_killed_cycle_resumes_and_repeats_nothing(site, server, plan, no_sandbox):
     release = threading.Event()
     server.script = lambda request: (asked(request) == "q2" and release.wait(120), model(request))[1]
     plan(query(), query("q2", depends_on=["q1"]))
@@ -141,7 +153,7 @@ def test_a_query_that_was_logged_but_not_marked_is_not_repeated(site, server, pl
     assert statuses(site) == {"q1": "done"}
 
 
-def test_the_investigation_that_was_current_is_not_lost(site, plan):
+def test_the_investigation_that_was_current_is_not_lost(site, plan, no_sandbox):
     other = investigation(id="I2", cycle_id=5, name="Newer")
     site.write(
         {"investigations.json": everything(investigation(queries=[query()]), investigation(id="I2")), "sales.csv": "1"}
@@ -190,7 +202,7 @@ def test_it_refuses_to_overwrite_what_only_one_file_has(site, plan, current, cau
     assert site.files() == before
 
 
-def test_a_query_that_is_edited_while_it_runs_stays_pending(site, server, plan):
+def test_a_query_that_is_edited_while_it_runs_stays_pending(site, server, plan, no_sandbox):
     server.script = lambda request: (asked(request) and plan(query(text="Another question.")), model(request))[1]
     plan(query())
     assert site.command("cycle").code == 1

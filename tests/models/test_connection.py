@@ -5,6 +5,8 @@ import pytest
 from support.model_server import APIS, error, verdict
 from support.site import row
 
+pytestmark = pytest.mark.usefixtures("short_pauses")
+
 
 @pytest.fixture
 def claims(site):
@@ -19,7 +21,7 @@ def claims(site):
 )
 def test_an_unavailable_seat_falls_back(site, new_server, claims, api, failure):
     down, up = new_server(lambda request: failure), new_server()
-    site.settings(verifier="a", seats={"a": down.seat(api, patience=0.3, fallback=["b"]), "b": up.seat()})
+    site.settings(verifier="a", seats={"a": down.seat(api, patience=0.05, fallback=["b"]), "b": up.seat()})
     assert site.run("--update").column("provider") == ["b"] * 6
     assert "b/mock-20261201 (fallback from seat a), 6 claims" in site.read("facts.md")
 

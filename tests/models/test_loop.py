@@ -49,7 +49,7 @@ def test_tools_are_answered_and_recorded(site, server):
     assert {each.kind for each in footprint} == {"code", "search", "files", "probe"}
 
 
-def test_each_bad_reply_fails_its_own_claim_and_no_other(site, server):
+def test_each_bad_reply_fails_its_own_claim_and_no_other(site, server, short_pauses):
     def quoting(*quotes):
         return lambda request: verdict(request, quotes=list(quotes))
 

@@ -50,7 +50,9 @@ def test_a_key_goes_to_its_own_endpoint_and_nowhere_else(site, new_server, monke
         if "echo" in request.claim:
             return error(400, f"bad request with {request.headers['authorization']}")
         if request.is_first:
-            return Reply([("probe", {"command": "env | grep -v TMPDIR; cat leak.txt"}), ("read", {"path": "leak.txt"})])
+            # A probe's environment is the same on every API, so one seat with a key and one without will do.
+            probes = [("probe", {"command": "env | grep -v TMPDIR; cat leak.txt"})] * (seat in ("claude", "chat"))
+            return Reply([*probes, ("read", {"path": "leak.txt"})])
         return verdict(request, note=request.headers["authorization"])
 
     server = new_server(script)

@@ -17,14 +17,14 @@ HOSTILE = (
 def mixed(site):
     site.evidence(row(1), row(2, "<b>Bold</b> claim.", "shop.py:9"), row(3), name="my docs/facts.md")
     site.hook()
-    site.pytest("--update")
+    site.run("--update")
     site.commit()
     site.edit("shop.py", "-amount", "0")
     site.tell({"2": {"verdict": "REFUTED", "note": HOSTILE, "quotes": [HOSTILE]}})
 
 
 def test_json(site, mixed):
-    report = site.pytest("--investigate-run-id=r1").report
+    report = site.run("--run-id=r1").report
     assert report["format"] == 1
     assert report["run_id"] == "r1"
     assert report["warnings"] == []
@@ -69,7 +69,7 @@ def test_github(site, mixed, monkeypatch, tmp_path):
 
 
 def test_markdown(site, mixed):
-    site.pytest("--report=out/r.md")
+    site.run("--report=out/r.md")
     page = MarkdownIt("commonmark").enable("table").render(site.read("out/r.md"))
     assert not {"img", "script", "a", "b"} & set(re.findall(r"<(\w+)", page))
     assert HOSTILE.split("\n")[0] in html.unescape(page)
@@ -94,11 +94,11 @@ def test_sarif(site, mixed):
     assert "\\[x\\](y) {{0}}" in refuted["message"]["text"]
 
 
-@pytest.mark.parametrize("name", ["r.md", "r.html", "r.sarif", "r.json"])
-def test_a_file_name_stays_text(site, run, monkeypatch, name):
+def test_a_file_name_stays_text(site, run, monkeypatch):
     monkeypatch.setenv("GITHUB_ACTIONS", "true")
-    hostile = "a\n::warning::forged\x1b[2J"
+    hostile, reports = "a\n::warning::forged\x1b[2J", ["r.md", "r.html", "r.sarif", "r.json"]
     site.evidence(probe_row(1, "echo 3", "4"), probe_row(2, "echo 3", "3"), name=f"{hostile}.md")
     site.evidence(row(1, level="hunch"), name=f"{hostile} malformed.md")
-    assert not re.search(r"\x1b|^\s*::warning", run("-vv", "--update", f"--report={name}").out, re.MULTILINE)
-    assert "\x1b" not in site.read(name)
+    out = run("-vv", "--update", *(f"--report={name}" for name in reports)).out
+    assert not re.search(r"\x1b|^\s*::warning", out, re.MULTILINE)
+    assert [name for name in reports if "\x1b" in site.read(name)] == []
