@@ -7,17 +7,8 @@ from itertools import count
 from pathlib import Path
 from urllib.parse import quote
 
-from pytest_investigate.commands.common import (
-    absolute,
-    check_markdown_path,
-    check_writable,
-    choose_seats,
-    say,
-    session_of,
-    summarize,
-    verdict_line,
-    writing_options,
-)
+from pytest_investigate.commands import common
+from pytest_investigate.commands.common import absolute, say, session_of, summarize
 from pytest_investigate.commands.finalize import finalize
 from pytest_investigate.commands.investigator import Brief, CheckedClaim, Conclusion, investigate
 from pytest_investigate.core.claim import Verdict
@@ -42,13 +33,14 @@ from pytest_investigate.tree.tree import Tree
 
 #: Output that is longer than this is cited by its first lines.
 _CELL_OUTPUT = 300
-BUNDLE_LIMIT = 1_000_000
-_TOO_MUCH = f"the question, context and access guidance come to more than {BUNDLE_LIMIT:,} characters; pass less"
+#: In characters, for all that the user gives the investigator.
+_INPUT_LIMIT = 1_000_000
+_TOO_MUCH = f"the question, context and access guidance come to more than {_INPUT_LIMIT:,} characters; pass less"
 
 
 def run(given: argparse.Namespace) -> int:
     out = absolute(given.out)
-    with session_of(writing_options(given, keep_cache=False)) as session:
+    with session_of(common.writing_options(given, keep_cache=False)) as session:
         root, here = session.root_of(out.parent), session.root_of(Path.cwd())
         if not (root.is_relative_to(here) or here.is_relative_to(root)):
             raise UsageError(f"--out: {out} is outside {here}, so its citations could not point there")
@@ -67,13 +59,13 @@ def ask(session: Session, brief: Brief) -> RunReport:
 
     root.look_again()
     session.open(brief.out).seat = brief.verifier
-    drafts = {f"claim-{number}": draft for number, draft in enumerate(answer.claims, first_number)}
-    new = [item for item in session.items(brief.out) if item.name in drafts]
-    chosen = [item for item in new if drafts[item.name].load_bearing]
+    claims = {f"claim-{number}": claim for number, claim in enumerate(answer.claims, first_number)}
+    new = [item for item in session.items(brief.out) if item.name in claims]
+    chosen = [item for item in new if claims[item.name].load_bearing]
     say(f"[3/5] Verify: {plural(len(chosen), 'load-bearing claim')}")
     try:
         for done in session.run(chosen):
-            say(f"      claim {verdict_line(done.results[0])}")
+            say(f"      claim {common.verdict_line(done.results[0])}")
     finally:  # After Ctrl-C too: what was paid for is kept.
         say("[4/5] Publish")
         publish_all(session)
@@ -206,16 +198,16 @@ def intake(root: Root, given: argparse.Namespace) -> Brief:
         while name in context:
             name += "'"
         context[name] = text = _read(path, "--context", root)
-        if (size := size + len(text)) > BUNDLE_LIMIT:
+        if (size := size + len(text)) > _INPUT_LIMIT:
             break
-    if size > BUNDLE_LIMIT:
+    if size > _INPUT_LIMIT:
         raise UsageError(_TOO_MUCH)
-    return Brief(given.question.strip(), out, context, access.strip(), fixtures, *choose_seats(root))
+    return Brief(given.question.strip(), out, context, access.strip(), fixtures, *common.choose_seats(root))
 
 
 def _check_output(out: Path) -> tuple[str, int]:
     """The text of the evidence file that is there, if any, and the first free claim number."""
-    check_markdown_path(out)
+    common.check_markdown_path(out)
     lock = evidence.lock_path_of(out)
     try:
         # A number that the lock remembers is never given to another claim.
@@ -244,7 +236,7 @@ def _check_fixtures(tree: Tree, fixtures: Path, out: Path) -> None:
         raise UsageError(f"--fixtures: {fixtures} is outside the root {tree.root}, where no citation can point")
     if tree.git.ignores(str(real / "claim-1.probe.txt")):
         raise UsageError(f"--fixtures: git ignores {fixtures}, so citations of it would be broken")
-    check_writable(real / "claim-1", "--fixtures")
+    common.check_writable(real / "claim-1", "--fixtures")
 
 
 def _is_private(root: Root, path: Path) -> bool:
@@ -271,7 +263,7 @@ def _read(path: Path, option: str, root: Root) -> str:
         raise UsageError(f"{option}: {path} may hold secrets, and is never sent to a model")
     if _is_private(root, path):
         raise UsageError(f"{option}: git ignores {path}. To send it, list it under `probes.read` in investigate.yaml")
-    if path.stat().st_size > 4 * BUNDLE_LIMIT:  # No character takes more than four bytes.
+    if path.stat().st_size > 4 * _INPUT_LIMIT:  # No character takes more than four bytes.
         raise UsageError(_TOO_MUCH)
     try:
         return read_text(path).removeprefix(BOM).replace("\r\n", "\n")

@@ -17,16 +17,8 @@ from typing import Annotated, Any, Literal
 from filelock import Timeout
 from pydantic import BaseModel, Field
 
-from pytest_investigate.commands.common import (
-    absolute,
-    choose_seats,
-    project_root,
-    say,
-    session_of,
-    summarize,
-    verdict_line,
-    writing_options,
-)
+from pytest_investigate.commands import common
+from pytest_investigate.commands.common import absolute, project_root, say, session_of, summarize
 from pytest_investigate.core.errors import Fault, FormatError, InvestigateError, ProbesUnavailable, Refused, UsageError
 from pytest_investigate.core.files import mutex, prompt, replace_files
 from pytest_investigate.core.finding import Attribution, same_vendor_warning
@@ -61,7 +53,7 @@ def run(given: argparse.Namespace) -> int:
     path = absolute(given.file) if given.file else _find_investigations()
     if path.name not in NAMES or not path.is_file():
         raise UsageError(f"--file: {given.file} is not an existing {' or '.join(NAMES)}")
-    with session_of(writing_options(given, keep_cache=True)) as session:
+    with session_of(common.writing_options(given, keep_cache=True)) as session:
         report = Cycle(session, path, given.id).run()
     say("")
     return summarize(report)
@@ -100,7 +92,7 @@ class Cycle:
         return self._notebook.entries[self._id][0].investigation
 
     def run(self) -> RunReport:
-        investigator, verifier = choose_seats(self._root)
+        investigator, verifier = common.choose_seats(self._root)
         self._check_start()
         try:
             with mutex(self._path.parent, f"cycle {self._id}").acquire(blocking=False):
@@ -231,7 +223,7 @@ class Cycle:
         say(f"Judging {plural(len(items), 'claim')}")
         for done in self._session.run(items):
             [result] = done.results
-            say(f"      {verdict_line(result)}")
+            say(f"      {common.verdict_line(result)}")
             if result.by and (warning := same_vendor_warning(self._investigators, result.by)):
                 self._report.warnings.append(warning)
         publish_all(self._session)

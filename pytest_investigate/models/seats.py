@@ -1,6 +1,5 @@
 """Seats: the declared names for an API, an endpoint and two models."""
 
-import difflib
 import os
 import re
 import shutil
@@ -10,6 +9,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from pytest_investigate.core.errors import UsageError
+from pytest_investigate.core.files import choices
 from pytest_investigate.core.finding import BUILTIN
 from pytest_investigate.core.settings import SeatSettings, Settings, Tier, TierModels
 from pytest_investigate.core.text import digest
@@ -118,9 +118,7 @@ class Seats:
 
     def get(self, name: str, role: str) -> Seat:
         if name not in self._seats:
-            close = difflib.get_close_matches(name, self._seats, n=1)
-            hint = f" (did you mean {close[0]}?)" if close else ""
-            raise UsageError(f"unknown seat {name!r} as {role}{hint}. Choose from: {', '.join(self._seats)}")
+            raise UsageError(f"unknown seat {name!r} as {role}. {choices(name, self._seats)}")
         return self._seats[name]
 
     def choose(self, named: str | None, role: str, run_id: str, avoid: str = "") -> Seat | None:

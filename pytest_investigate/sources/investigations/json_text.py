@@ -2,13 +2,13 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from typing import Any, NoReturn
 
 from pytest_investigate.core.errors import FormatError, Problem
 from pytest_investigate.core.files import BOM, newline_of
-from pytest_investigate.documents.inline import spliced
+from pytest_investigate.documents.inline import Span, spliced
 from pytest_investigate.syntax.data import Node, read_json
 
 Location = tuple[str | int, ...]
@@ -57,6 +57,10 @@ class JsonText:
             self._root = read_json(self._plain)
         except RecursionError:
             raise FormatError(Problem(file, 1, "invalid JSON: it is nested too deeply")) from None
+        indented = re.search(r"[\r\n]([ \t]+)\S", text)
+        self._step = indented[1] if indented else None
+        self._newline = newline_of(text)
+        self._has_inline_lists = bool(re.search(r'\[ ?"', text))
 
     def _node(self, location: Location) -> Node:
         """The one at ``location``, or the nearest one around it."""
@@ -77,24 +81,20 @@ class JsonText:
             value = value[part]
         return value
 
-    def replacing(self, values: Mapping[Location, Any]) -> str:
-        """The text with new values, each laid out like its surroundings."""
-        changed = (at for at, value in values.items() if self.get(at) != value)
-        return spliced(self.text, ((self._node(at).span, self._render(values[at], at)) for at in changed))
-
-    def adding(self, fields: Mapping[Location, Mapping[str, Any]]) -> str:
-        """The text with more keys at the end of some objects, none of them empty, laid out like their last key."""
-        _, newline, _, ascii_only = self._style
-        insertions = []
-        for at, added in fields.items():
-            last = (*at, next(reversed(self.get(at))))
-            gap = " " if self.line(last) == self.line(at) else newline + self._margin(last)
-            pairs = (
-                f",{gap}{json.dumps(key)}: {json.dumps(value, ensure_ascii=ascii_only)}" for key, value in added.items()
-            )
-            end = self._node(last).span[1]
-            insertions.append(((end, end), "".join(pairs)))
-        return spliced(self.text, insertions)
+    def setting(self, values: Mapping[Location, Any]) -> str:
+        """The text with new values, laid out like their surroundings. A new key follows the last one of its object."""
+        edits: dict[Span, str] = defaultdict(str)
+        for at, value in values.items():
+            if at and isinstance(parent := self.get(at[:-1]), dict) and at[-1] not in parent:
+                last = (*at[:-1], next(reversed(parent)))
+                gap = " " if self.line(last) == self.line(at[:-1]) else self._newline + self._margin(last)
+                end = self._node(last).span[1]
+                edits[end, end] += f",{gap}{json.dumps(at[-1])}: {self._render(value, last, self._has_inline_lists)}"
+            elif self.get(at) != value:
+                node = self._node(at)
+                inline = "\n" not in self._plain[slice(*node.span)] if node.children else self._has_inline_lists
+                edits[node.span] = self._render(value, at, inline)
+        return spliced(self.text, edits.items())
 
     def _margin(self, at: Location) -> str:
         """The indentation of the line on which a value begins."""
@@ -102,18 +102,8 @@ class JsonText:
         line = self.text[self._plain.rfind("\n", 0, start) + 1 : start].removeprefix(BOM)
         return line[: len(line) - len(line.lstrip())]
 
-    @cached_property
-    def _style(self) -> tuple[str | None, str, bool, bool]:
-        """One step of indentation, the line ending, and whether lists stay on one line and text is ASCII."""
-        step = re.search(r"[\r\n]([ \t]+)\S", self.text)
-        inline = bool(re.search(r'\[ ?"', self.text))
-        return step[1] if step else None, newline_of(self.text), inline, self.text.isascii()
-
-    def _render(self, value: Any, at: Location) -> str:
-        step, newline, inline, ascii_only = self._style
-        start, end = self._node(at).span
-        if isinstance(value, list) and self.get(at):
-            inline = not re.search(r"[\r\n]", self.text[start:end])
-        if step is None or (inline and isinstance(value, list)):
-            return json.dumps(value, ensure_ascii=ascii_only)
-        return json.dumps(value, indent=step, ensure_ascii=ascii_only).replace("\n", newline + self._margin(at))
+    def _render(self, value: Any, at: Location, inline: bool) -> str:
+        """To stand on the line where ``at`` begins. With ``inline``, a list takes only that line."""
+        step = self._step if isinstance(value, dict if inline else dict | list) else None
+        text = json.dumps(value, indent=step, ensure_ascii=self.text.isascii())
+        return text.replace("\n", self._newline + self._margin(at)) if step else text

@@ -1,7 +1,6 @@
 """Reading and editing ``investigations.json``, ``current_investigation.json`` and their log."""
 
 import json
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -53,7 +52,7 @@ class Notebook:
 
     def edited(self, edits: Edits) -> dict[Path, str]:
         """The new text of both files, with every default written out."""
-        values: dict[str, dict[Location, Any]] = defaultdict(dict)
+        values = {file: self._defaults(document) for file, document in self.documents.items()}
         for name, changes in edits.items():
             judged = _statements(self.entries[name][0].investigation)
             for investigation, document, at in self.entries[name]:
@@ -65,23 +64,20 @@ class Notebook:
                 for way, value in changes.items():
                     if way[:-1] in places:
                         values[document.file][(*places[way[:-1]], way[-1])] = value
-        return {
-            self.folder / file: self._completed(text).replacing(values[file]) for file, text in self.documents.items()
-        }
+        return {self.folder / file: document.setting(values[file]) for file, document in self.documents.items()}
 
-    def _completed(self, document: JsonText) -> JsonText:
+    def _defaults(self, document: JsonText) -> dict[Location, Any]:
+        """The values that a file leaves out."""
         parts: dict[Location, BaseModel] = {}
         for entry in (each for entries in self.entries.values() for each in entries if each.document is document):
             parts[entry.at] = entry.investigation
             parts |= {(*entry.at, key, index): part for key, index, part in entry.investigation.parts()}
-        defaults: dict[Location, dict[str, Any]] = defaultdict(dict)
-        for at, part in parts.items():
-            for key in type(part).model_fields:
-                if key not in document.get(at):
-                    defaults[at][key] = getattr(part, key)
+        defaults = {
+            (*at, key): value for at, part in parts.items() for key, value in part if key not in document.get(at)
+        }
         if document.file == ALL and not self.problems and "active_investigation_id" not in document.value:
-            defaults[()]["active_investigation_id"] = self.active
-        return JsonText(document.adding(defaults), document.file) if defaults else document
+            defaults[("active_investigation_id",)] = self.active
+        return defaults
 
     def overruled(self) -> list[str]:
         """What only the copy that does not count has, and so nobody would ever look at."""
@@ -112,12 +108,12 @@ class Notebook:
                     values[losers[0].at] = _merged(everything.get(losers[0].at), winner.document.value)
                 elif winner.document.file == CURRENT and winner.investigation.id != name:
                     values[("investigations",)] = [*content, winner.document.value]
-            texts[self.folder / ALL] = everything.replacing(values)
+            texts[self.folder / ALL] = everything.setting(values)
         entry = self.entries[name][0]
         value = entry.document.get(entry.at)
         if current := self.documents.get(CURRENT):
             kept = current.value if current.value["id"] == name else None
-            texts[self.folder / CURRENT] = current.replacing({(): _merged(kept, value)})
+            texts[self.folder / CURRENT] = current.setting({(): _merged(kept, value)})
         else:
             dumped = json.dumps(value, indent=2, ensure_ascii=False) + "\n"
             texts[self.folder / CURRENT] = dumped.replace("\n", newline_of(entry.document.text))
