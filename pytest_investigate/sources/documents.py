@@ -28,10 +28,8 @@ class DocumentFile(ClaimFile):
 
     def counterpart(self, claim: Claim, earlier: ClaimFile) -> Claim | None:
         assert isinstance(earlier, DocumentFile)
-        return claim if claim.passage and earlier.has_words(claim.words, claim.passage.context) else None
-
-    def has_words(self, words: str, context: str) -> bool:
-        return any(each.context == context and each.find(words) for each in self.passages)
+        passages = (each for each in earlier.passages if claim.passage and each.context == claim.passage.context)
+        return claim if any(each.find(claim.words) for each in passages) else None
 
     @cached_property
     def passages(self) -> list[Passage]:

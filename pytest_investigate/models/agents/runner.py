@@ -7,8 +7,8 @@ import re
 import shutil
 import threading
 import time
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -177,8 +177,8 @@ class AgentRunner(Runner):
         self._environment = self._environment_from(environ)
         self._running: set[AgentRun] = set()
         #: The first task goes alone, so that a program that cannot work fails once.
-        self._slots = 1
-        self._changed = threading.Condition()
+        self._slots = threading.Semaphore(1)
+        self._slots_to_open = seat.settings.jobs - 1
         name, *arguments = seat.command
         found = shutil.which(name, path=environ.get("PATH", ""))
         self._command = [os.path.abspath(found or name), *arguments]
@@ -189,8 +189,11 @@ class AgentRunner(Runner):
 
     def run(self, dispatch: Dispatch[Any]) -> None:
         attempt = AgentRun(self.seat, dispatch, self.budget, self.secrets)
-        with self._slot(attempt):
+        with self._slots:
+            if self.health.closed:
+                raise SeatDown(self.health.cause)
             self.budget.admit()
+            self._running.add(attempt)
             try:
                 attempt.run(self._command, self._environment)
             except SeatDown as fault:
@@ -201,33 +204,20 @@ class AgentRunner(Runner):
                 self.health.failed(str(fault))
                 raise SeatDown(self.health.cause or str(fault)) from None
             finally:
+                self._running.remove(attempt)
                 if attempt.calls:
                     self.health.answered()
                 dispatch.models += attempt.program.models
                 model = (dispatch.models or [self.seat.model])[-1]
                 self.budget.record(self.seat.provider, model, attempt.program.tokens)
+                more, self._slots_to_open = self._slots_to_open, 0
+                if more:
+                    self._slots.release(more)
 
     def stop(self) -> None:
-        with self._changed:
-            for attempt in self._running:
-                attempt.stop()
-            self._changed.notify_all()
-
-    @contextmanager
-    def _slot(self, attempt: AgentRun) -> Iterator[None]:
-        with self._changed:
-            self._changed.wait_for(lambda: len(self._running) < self._slots or self.budget.stopped.is_set())
-            self.budget.check_running()
-            if self.health.closed:
-                raise SeatDown(self.health.cause)
-            self._running.add(attempt)
-        try:
-            yield
-        finally:
-            with self._changed:
-                self._running.remove(attempt)
-                self._slots = self.seat.settings.jobs
-                self._changed.notify_all()
+        """Those that wait get a slot in turn, and the budget refuses them."""
+        for attempt in self._running.copy():
+            attempt.stop()
 
     def _environment_from(self, environ: Mapping[str, str]) -> dict[str, str]:
         """A key in the environment would be billed in place of the user's plan, so only ``key_env`` passes one."""

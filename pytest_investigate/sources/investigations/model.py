@@ -4,7 +4,6 @@ import difflib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
-from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
@@ -126,7 +125,6 @@ class Experiment(_Object):
 class ClaimContext:
     """One claim's place in its investigation."""
 
-    folder: Path
     investigation: Investigation
     hypothesis: Hypothesis
     #: The investigation's main claims.

@@ -165,7 +165,7 @@ def _contexts(
         for query in own:
             named += [query.result_ref or "", *answers[investigation.id, query.id], *answers[None, query.id]]
         bearing = sorted({name for name in named if name in (notebook.log or ())})
-        yield ClaimContext(notebook.folder, investigation, hypothesis, main, own, notebook.log, bearing)
+        yield ClaimContext(investigation, hypothesis, main, own, notebook.log, bearing)
 
 
 def _claim(context: ClaimContext, entry: InvestigationCopy, index: int, path: Path) -> Claim:
