@@ -50,7 +50,6 @@ def lone_locks(names: Sequence[str]) -> Iterator[str]:
 
 def is_claim_file(path: Path, tree: Tree | None = None, *, named: bool = False) -> bool:
     """True also for a damaged one, which must fail and not vanish from the run. ``named`` says that the user did."""
-    staged = _staged(path, tree)
     if path.name in investigations.NAMES:
         from pytest_investigate.sources.investigations.json_text import parse_json
         from pytest_investigate.sources.investigations.notebook import has_our_shape
@@ -58,7 +57,7 @@ def is_claim_file(path: Path, tree: Tree | None = None, *, named: bool = False) 
         if named:
             return True
         try:
-            shaped = has_our_shape(parse_json(staged.get(path.name) or read_text(path), path.name))
+            shaped = has_our_shape(parse_json(_staged(path, tree) or read_text(path), path.name))
         except FormatError:
             return True
         return shaped or (path.name == investigations.ALL and path.with_name(investigations.LOCK).exists())
@@ -68,7 +67,7 @@ def is_claim_file(path: Path, tree: Tree | None = None, *, named: bool = False) 
     if lock.exists() and lock.name != investigations.LOCK:
         return True
     try:
-        text = staged.get(path.name) or (tree and tree.text(relative_name(path, tree.root))) or _head(path)
+        text = (tree and tree.text(relative_name(path, tree.root))) or _head(path)
     except OSError:
         return path.exists()
     text = text.replace("\0", "")  # A table in the wrong encoding is still a table, and the reader will say so.
@@ -89,22 +88,27 @@ def _head(path: Path, size: int = CLAIM_FILE_LIMIT) -> str:
         return decode(stream.read(size))
 
 
-def _staged(path: Path, tree: Tree | None) -> dict[str, str]:
-    """The text of a file and of the investigations beside it, by name, if ``tree`` has it and is not the disk."""
-    if not tree or isinstance(tree.storage, Disk):
-        return {}
-    paths = {name: join(tree.relative(path.parent), name) for name in (path.name, *investigations.NAMES)}
-    return {name: tree.text(it) for name, it in paths.items() if tree.has(it)} if tree.has(paths[path.name]) else {}
+def _staged(path: Path, tree: Tree | None) -> str | None:
+    """The text of a file, if ``tree`` has it and is not the disk."""
+    if tree and not isinstance(tree.storage, Disk) and tree.has(name := join(tree.relative(path.parent), path.name)):
+        return decode(tree.data(name) or b"")
+    return None
 
 
 def read_claim_file(path: Path, tree: Tree | None = None) -> ClaimFile:
     from pytest_investigate.sources.investigations.source import read_investigations
     from pytest_investigate.sources.tables.source import load_evidence, read_evidence
 
-    staged = _staged(path, tree)
-    if path.name in investigations.NAMES:
-        return read_investigations(path, staged)
-    return load_evidence(path, staged[path.name]) if staged else read_evidence(path)
+    text = _staged(path, tree)
+    if path.name not in investigations.NAMES:
+        return read_evidence(path) if text is None else load_evidence(path, text)
+    if not tree or text is None:
+        return read_investigations(path)
+    staged = {name: _staged(path.with_name(name), tree) for name in (*investigations.NAMES, investigations.LOG)}
+    # A log that git ignores is in no commit, so the one on the disk counts.
+    if staged[investigations.LOG] is None and tree.git.ignores(str(path.with_name(investigations.LOG))):
+        del staged[investigations.LOG]
+    return read_investigations(path, staged)
 
 
 def verdict_filter(tree: Callable[[], Tree]) -> VerdictFilter:

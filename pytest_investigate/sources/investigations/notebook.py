@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel
 
 from pytest_investigate.core.errors import FormatError, Problem
-from pytest_investigate.core.files import BOM, MEGABYTE, dotted, newline_of, read_text
+from pytest_investigate.core.files import BOM, CLAIM_FILE_LIMIT, MEGABYTE, dotted, newline_of, read_text
 from pytest_investigate.core.text import split_lines
 from pytest_investigate.sources.investigations import ALL, CURRENT, LOG, NAMES, model
 from pytest_investigate.sources.investigations.json_text import JsonText, Location, parse_json
@@ -134,17 +134,28 @@ def _merged(old: Any, new: Any) -> Any:
     return new
 
 
-def read_notebook(path: Path, staged: Mapping[str, str] | None = None) -> Notebook:
-    """The files beside ``path``, or ``staged`` by their names. ``path`` itself is read whatever its shape."""
+def read_notebook(path: Path, staged: Mapping[str, str | None] | None = None) -> Notebook:
+    """The files beside ``path``, which itself is read whatever its shape. ``staged`` has other texts for some."""
     notebook = Notebook(path.parent)
-    _read_log(notebook)
+
+    def read(name: str, limit: int) -> str | None:
+        """None for a file that is absent."""
+        if staged and name in staged:
+            return staged[name]
+        return read_text(path.with_name(name), limit) if path.with_name(name).exists() else None
+
+    try:
+        if (log := read(LOG, 200 * MEGABYTE)) is not None:
+            _read_log(notebook, log)
+    except FormatError as error:
+        notebook.log, notebook.problems = {}, error.problems
     # With a damaged log, every reference to a lost line would be one more error.
     logged = None if notebook.problems else notebook.log
     for name in NAMES:
-        if not (name in staged if staged else (notebook.folder / name).exists()):
-            continue
         try:
-            document = JsonText(staged[name] if staged else read_text(notebook.folder / name), name)
+            if (text := read(name, CLAIM_FILE_LIMIT)) is None:
+                continue
+            document = JsonText(text, name)
         except FormatError as error:
             notebook.problems += error.problems
             continue
@@ -188,16 +199,9 @@ def _find_active(notebook: Notebook) -> None:
             notebook.problems.append(Problem(ALL, line, message))
 
 
-def _read_log(notebook: Notebook) -> None:
-    if not (notebook.folder / LOG).exists():
-        return
+def _read_log(notebook: Notebook, text: str) -> None:
     notebook.log = {}
-    try:
-        lines = split_lines(read_text(notebook.folder / LOG, 200 * MEGABYTE).removeprefix(BOM))
-    except FormatError as error:
-        notebook.problems += error.problems
-        return
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(split_lines(text.removeprefix(BOM)), 1):
         if not line.strip():
             continue
         complaints: list[model.Complaint] = []

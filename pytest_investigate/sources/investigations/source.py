@@ -134,7 +134,7 @@ def _values(context: ClaimContext, record: Record) -> dict[str, Any]:
     return values
 
 
-def read_investigations(path: Path, staged: Mapping[str, str] | None = None) -> InvestigationFile:
+def read_investigations(path: Path, staged: Mapping[str, str | None] | None = None) -> InvestigationFile:
     notebook = read_notebook(path, staged)
     texts = {notebook.folder / name: document.text for name, document in notebook.documents.items()}
     file = InvestigationFile(

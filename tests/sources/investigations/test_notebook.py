@@ -215,3 +215,16 @@ def test_the_commit_hook_reads_the_file_as_it_is_staged(site):
     site.commit()
     site.write({"investigations.json": '{"investigations": [{"id": "I1", "claims": []}]}'})
     assert site.check("--offline", "--staged").code == 1
+
+
+@pytest.mark.parametrize(
+    ("staged", "on_disk", "ignored", "code"),
+    [("{\n", experiment(), "", 1), (experiment(), "{\n", "", 0), (None, "{\n", "", 0), (None, "{\n", "*.jsonl", 1)],
+    ids=["mended and not staged", "damaged and not staged", "untracked", "ignored"],
+)
+def test_the_commit_hook_reads_the_staged_log_unless_git_ignores_it(site, staged, on_disk, ignored, code):
+    site.write({"investigations.json": '{"investigations": [{"id": "I1", "claims": []}]}', ".gitignore": ignored})
+    site.write({"experiments.jsonl": staged} if staged else {})
+    site.commit()
+    site.write({"experiments.jsonl": on_disk})
+    assert site.check("--offline", "--staged").code == code
