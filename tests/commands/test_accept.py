@@ -65,10 +65,10 @@ def test_the_next_update_with_a_verifier_judges_it_again(site, stale):
     assert "accepted" not in site.read("facts.lock.json")
 
 
-@pytest.mark.parametrize("flag", ["--fail-on=accepted", "--strict"])
-def test_a_team_can_refuse_it(site, stale, run, flag):
+def test_a_team_can_refuse_it(site, stale, run):
     accept(site)
-    assert run("--offline", flag).claims["1"]["outcome"] == "failed"
+    assert run("--offline", "--fail-on=accepted").claims["1"]["outcome"] == "failed"
+    assert run("--offline", "--strict").claims["1"]["outcome"] == "failed"
 
 
 def test_reworded_claims_lose_their_verdict(site, stale):
@@ -135,7 +135,8 @@ def test_a_refuted_claim_can_be_corrected_with_no_key(site):
 
 
 @pytest.mark.parametrize("arguments", [["facts.md::claim-9", "--why=x"], [CLAIM, "--why= "], [CLAIM]])
-def test_bad_usage(site, stale, arguments):
+def test_bad_usage(site, arguments):
+    site.evidence()
     assert site.command("accept", *arguments).code == 2
 
 

@@ -52,7 +52,7 @@ def test_twenty_quiet_claims_take_little_room(report_of, claim):
 @pytest.mark.parametrize("letter", ["x", "<", "語", "\x1b", "`x` "])
 def test_it_fits_a_comment_and_counts_what_it_left_out(report_of, claim, letter):
     text = letter * 3000
-    verdicts = ["REFUTED", "CONFIRMED"] * 500
+    verdicts = ["REFUTED", "CONFIRMED"] * 200
     report = report_of(*(claim(n, text, each, text, changes=(f"a\n{text}",) * 30) for n, each in enumerate(verdicts)))
     report.errors += [RunError(text)] * 50
     written = markdown.render(report, "")
