@@ -53,6 +53,7 @@ def _no_real_providers(monkeypatch):
 def site(pytester, tmp_path, monkeypatch):
     # Looking for plugins, and those that no site needs, would take half of each inner run.
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    monkeypatch.setattr("gc.get_freeze_count", lambda: 1)  # Counting all that is frozen above takes as long.
     monkeypatch.setenv("PYTEST_ADDOPTS", " ".join(["-p pytest_investigate.plugin", *map("-p no:{}".format, UNUSED)]))
     return Site(pytester, tmp_path)
 

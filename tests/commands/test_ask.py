@@ -89,6 +89,7 @@ def test_a_file_that_git_ignores_is_refused(site, seats, option):
     assert seats[0].requests == []
 
 
+@pytest.mark.sandbox
 def test_what_git_ignores_reaches_no_request_and_no_file(site, seats):
     def curious(request):
         if request.is_first:

@@ -110,6 +110,7 @@ def test_a_warning_after_the_result_is_not_the_summary(site, server, plan):
     assert "q1 done: total 7" in site.command("cycle").out
 
 
+@pytest.mark.sandbox
 def test_an_analysis_cannot_write(site, server, plan):
     server.script = lambda request: (
         call("submit_analysis", script="open('sales.csv', 'w')") if asked(request) else model(request)
@@ -209,6 +210,7 @@ def test_a_query_that_is_edited_while_it_runs_stays_pending(site, server, plan, 
     assert statuses(site) == {"q1": "pending"}
 
 
+@pytest.mark.sandbox
 @pytest.mark.parametrize(("read", "status"), [([], "failed"), (["sales.csv"], "done")])
 def test_an_analysis_reads_ignored_data_only_if_it_is_listed(site, server, plan, read, status):
     plan(query("q1"))

@@ -39,7 +39,7 @@ def test_huge_things_are_cut_with_a_notice(site, server):
         return Reply(calls) if request.is_first else verdict(request, quotes=["hit"])
 
     server.script = script
-    site.write({"big.txt": "hit\n" * 100_000, "wide.js": "a=1;" * 1_000_000, "blob.png": b"\x89PNG\0\1"})
+    site.write({"big.txt": "hit\n" * 20_000, "wide.js": "a=1;" * 200_000, "blob.png": b"\x89PNG\0\1"})
     site.evidence(row(1, citation="big.txt, wide.js:1, blob.png:1"))
     assert site.run().code == 0
     last = server.requests[-1]

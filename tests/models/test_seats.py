@@ -44,6 +44,7 @@ def test_built_in_seats(site, new_server, monkeypatch, seat, tier, api, model):
     assert ran.report["usage"]["cost"] > 0
 
 
+@pytest.mark.sandbox
 @pytest.mark.parametrize("seat", [*KEYS, *APIS])
 def test_a_key_goes_to_its_own_endpoint_and_nowhere_else(site, new_server, monkeypatch, caplog, seat):
     def script(request):

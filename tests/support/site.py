@@ -19,7 +19,7 @@ import pytest
 import yaml
 
 from pytest_investigate import cli
-from pytest_investigate.commands.common import Plugins
+from pytest_investigate.commands.plugins import Plugins
 from pytest_investigate.core import flags
 from pytest_investigate.core.errors import UsageError
 from pytest_investigate.core.settings import options_of

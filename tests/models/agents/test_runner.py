@@ -51,6 +51,7 @@ def assert_none_is_left(folder):
     wait_until(lambda: not any(map(is_running, pids)))
 
 
+@pytest.mark.sandbox
 @pytest.mark.parametrize(
     ("name", "attribution"),
     [

@@ -1,6 +1,6 @@
 import pytest
 
-from pytest_investigate.commands.common import Plugins
+from pytest_investigate.commands.plugins import Plugins
 from pytest_investigate.core.errors import UsageError
 
 HOOK = "def pytest_investigate_verify(claim): return claim\n"
