@@ -18,10 +18,7 @@ VALUES = {
         "unverifiable, unchecked, accepted, contradicted",
     ),
     "since": ("REF", "fail only what the work since the merge base with REF caused, as in origin/main"),
-    "verifier": (
-        "SEAT",
-        "claude, grok, gpt, claude-code, codex or your own; default: one that has its key",
-    ),
+    "verifier": ("SEAT", "claude, grok, gpt, claude-code, codex or your own; default: one that has its key"),
     "tier": ("deep|std", "which of the seat's models to use; default: std"),
     "witnesses": ("stale|always|never", "when a verdict's own script may keep it; default: stale"),
     "run-id": ("ID", "names the run, and decides which seat is picked; default: random"),

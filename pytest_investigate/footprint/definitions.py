@@ -99,7 +99,12 @@ class NameResolver:
         assert source.outline
         yield from pins.of_unit(self._tree, source, unit)
         parts = (unit.declaration if unit.parent else unit.descendants) if unit.body else []
-        others = [*parts, *source.outline.namesakes(unit), *(unit.parent.governors if unit.parent else ())]
+        others = [
+            *parts,
+            *source.outline.namesakes(unit),
+            *unit.field_rules,
+            *(unit.parent.governors if unit.parent else ()),
+        ]
         yield from ((source, each) for each in others if each is not unit and is_code(each))
         if not unit.parent:  # A module gives out what it imports.
             yield from (each for name in source.outline.imports for each in self.resolve(source, unit, (name,)))
@@ -108,8 +113,8 @@ class NameResolver:
         if unit.parent and unit.parent.is_class:
             yield from self.named(source, unit.parent)
             yield from pins.of_unit(self._tree, source, unit.parent)
-            for name in unit.binds if unit.is_statement else ():  # As in `@field_validator("rate")`.
-                yield from ((source, each) for each in unit.parent.members if name in each.quoted_by_decorators)
+        if source.outline.family == "python" and self._is_test(source.path):  # Its parameters may be fixtures.
+            yield from (self.everywhere(source, name, is_dotted=False) for name in sorted(unit.parameters - SELF))
         if unit.is_class or (unit.is_statement and source.outline.family in ("go", "rust")):
             yield from (each for name in unit.binds for each in called_unnamed(self._tree, source, name))
         if unit.binds and unit.parent is source.outline.top:

@@ -170,8 +170,7 @@ class Graph:
                 ]
                 found += [each for each in code if each[1].is_class or part.takes_its_value_from(chain[-1])]
                 found += [each for each in (*code, *resolver.likely(targets)) if each[1].is_statement]
-        beside = own.parent.members if own.parent and own.is_member and own.is_statement else []
-        found += [(source, each) for each in beside if set(own.binds) & {*each.quoted_by_decorators}]  # Its validators.
+        found += [(source, each) for each in own.field_rules if is_code(each)]
         found = [each for each in found if each[1] not in (own, own.parent)]
         return list(dict.fromkeys(found))
 

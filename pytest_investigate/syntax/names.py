@@ -18,12 +18,7 @@ FUNCTIONS = frozenset(
     | {"function_expression", "arrow_function", "generator_function"}
 )
 _WRAPPERS = {"decorated_definition": "definition", "export_statement": "declaration"}
-_ASSIGNMENTS = (
-    "assignment",
-    "augmented_assignment",
-    "assignment_expression",
-    "augmented_assignment_expression",
-)
+_ASSIGNMENTS = ("assignment", "augmented_assignment", "assignment_expression", "augmented_assignment_expression")
 #: Nodes whose children are the ones that define names.
 _GROUPS = re.compile(
     r"(?:if|try|with|for|while|expression|match)_statement|(?:elif|else|except|finally|case|catch)_clause"

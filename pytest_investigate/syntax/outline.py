@@ -21,6 +21,8 @@ from pytest_investigate.syntax.tokens import DIRECTIVE, Tokenizer, is_comment, i
 RECENT_SOURCE = 6_000_000
 #: Methods that run without being named.
 _IMPLICIT = re.compile(r"__\w+__|constructor|new|drop|default|operator.*")
+#: The members in which a model of pydantic, Django and their like keeps its settings.
+_SETTINGS = ("model_config", "Config", "Meta")
 _CONDITIONALS = frozenset({"preproc_ifdef", "preproc_if", "preproc_else", "preproc_elif"})
 #: Siblings that belong to the node after them.
 PREFIXES = frozenset({"decorator", "attribute_item"})
@@ -102,10 +104,23 @@ class Unit:
     def descendants(self) -> "list[Unit]":
         return [each for member in self.members for each in (member, *member.descendants)]
 
+    @property
+    def field_rules(self) -> "list[Unit]":
+        """For a field, the members that a library applies to it: ``@validator("rate")``, and the class's settings."""
+        if not (self.parent and self.is_member and self.is_statement):
+            return []
+        settings = (each for name in _SETTINGS for each in self.parent.scope.get(name, ()) if each is not self)
+        validators = (each for name in self.binds for each in self.parent._by_decorators_argument.get(name, ()))
+        return [*validators, *(unit for each in settings for unit in (each, *each.descendants))]
+
     @cached_property
-    def quoted_by_decorators(self) -> list[str]:
-        decorators = (each for each in self.nodes[-1].children() if each.kind() == "decorator")
-        return [name for each in decorators for name in re.findall(r"""["'](\w+)["']""", each.text())]
+    def _by_decorators_argument(self) -> "dict[str, list[Unit]]":
+        found = defaultdict(list)
+        for member in self.members:
+            decorators = " ".join(each.text() for each in member.nodes[-1].children() if each.kind() == "decorator")
+            for name in re.findall(r"""["'](\w+)["']""", decorators):
+                found[name].append(member)
+        return found
 
     @cached_property
     def parameters(self) -> frozenset[str]:

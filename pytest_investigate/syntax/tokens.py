@@ -12,13 +12,7 @@ from pytest_investigate.syntax.languages import GRAMMARS
 #: Comments that compilers obey.
 DIRECTIVE = re.compile(r"//go:|// ?\+build|//export |/// ?<reference|/\*\*? ?@jsx|(?s:.*)#cgo ")
 _LITERALS = frozenset(
-    {
-        "string_literal",
-        "raw_string_literal",
-        "interpreted_string_literal",
-        "char_literal",
-        "character_literal",
-    }
+    {"string_literal", "raw_string_literal", "interpreted_string_literal", "char_literal", "character_literal"}
     | {"rune_literal", "regex", "system_lib_string", "preproc_arg", "ERROR"}
 )
 _ALIASES = {"expression_list": "tuple", "pattern_list": "tuple_pattern"}

@@ -19,7 +19,7 @@ from pytest_investigate.core.paths import is_secret
 from pytest_investigate.core.text import decode
 
 #: The modes of a tree's entries.
-SYMLINK, SUBMODULE, _PROGRAM = "120000", "160000", "100755"
+SYMLINK, SUBMODULE, EXECUTABLE = "120000", "160000", "100755"
 #: A git hook exports the first group for its own repository. The rest change what a path or a diff means.
 _IGNORED_VARIABLES = frozenset(
     {
@@ -241,13 +241,12 @@ class Git:
     @cached_property
     def folders(self) -> list[Path]:
         """The top of the work tree and the folders that hold its history; none outside a repository."""
-        names = (
-            self.fields("rev-parse", "--show-toplevel", "--git-dir", "--git-common-dir") if self._has_dot_git else ()
-        )
+        names = self.fields("rev-parse", "--show-toplevel", "--git-dir", "--git-common-dir") if self.has_dot_git else ()
         return [(self.folder / name).resolve() for name in names]
 
     @property
-    def _has_dot_git(self) -> bool:
+    def has_dot_git(self) -> bool:
+        """Without one, git need not be asked."""
         folder = self.folder.resolve()
         return any(os.path.lexists(each / ".git") for each in (folder, *folder.parents))
 
@@ -258,7 +257,7 @@ class Git:
             return ""
         if not shutil.which("git", path=self.environ.get("PATH")):
             return "git is not installed"
-        if not self._has_dot_git:
+        if not self.has_dot_git:
             return "there is no git repository"
         try:
             complaint = os.fsdecode(self._run(["rev-parse", "--show-toplevel"]).stderr).strip()
@@ -406,7 +405,7 @@ def write_out(git: Git, commit: str, folder: Path) -> None:
             links[folder / name] = os.fsdecode(data)
         else:
             (folder / name).write_bytes(data)
-            (folder / name).chmod(0o755 if mode == _PROGRAM else 0o644)
+            (folder / name).chmod(0o755 if mode == EXECUTABLE else 0o644)
     for link, target in links.items():  # Last, so that nothing is written through one.
         link.symlink_to(target)
 

@@ -9,15 +9,14 @@ from dataclasses import dataclass
 from pytest_investigate.core.errors import FormatError, Refused
 from pytest_investigate.core.footprint import Lines
 from pytest_investigate.core.paths import is_document
-from pytest_investigate.core.text import plural, shorten
+from pytest_investigate.core.text import plural
 from pytest_investigate.documents.anchors import key, own_keys
 from pytest_investigate.documents.citations import Place, spell
 from pytest_investigate.documents.inline import written_path
 from pytest_investigate.documents.reading import read_document
 from pytest_investigate.syntax.source import Source
-from pytest_investigate.tree.tree import Tree
+from pytest_investigate.tree.tree import Tree, check_path
 
-_LONGEST_PATH = 4096
 _ABSOLUTE = re.compile(r"/|~/|[A-Za-z]:/")
 #: The beginning of a path on somebody's own machine, where folders' names often hold spaces.
 _IN_HOME = re.compile(r"(?<![\w/.])(?:/home/|/Users/|/Volumes/|~/|[A-Za-z]:[\\/])[^.:,;]*$")
@@ -37,10 +36,7 @@ def find_file(tree: Tree, place: Place, folder: str) -> Source:
     """The file, or the folder as a list of its files. Raises Refused, with the reason, if there is none."""
     if place.undefined:
         raise Refused(f"the link [{place.path}] is not defined; add a line such as `[{place.path}]: src/auth.py#L10`")
-    if len(place.path) > _LONGEST_PATH:
-        raise Refused(f"{shorten(place.path, 60)} has {len(place.path):,} characters, too many for a path")
-    if "\0" in place.path:
-        raise Refused("a path cannot hold a NUL character")
+    check_path(place.path)
     if place.remote:
         return _in_url(tree, place)
     for path in _longer_names(tree, place, folder):

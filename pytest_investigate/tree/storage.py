@@ -14,10 +14,9 @@ from typing import IO, Any
 from pathspec import GitIgnoreSpec
 
 from pytest_investigate.core.paths import ENVIRONMENT_MARKS, FOREIGN_FOLDERS, ancestors, is_environment, join
-from pytest_investigate.tree.git import SUBMODULE, SYMLINK, Git
+from pytest_investigate.tree.git import EXECUTABLE, SUBMODULE, SYMLINK, Git
 
 _MOST_LINKS = 10
-_EXECUTABLE = "100755"
 
 
 class Storage(ABC):
@@ -66,7 +65,8 @@ class Disk(Storage):
     @cached_property
     def _entries(self) -> dict[str, str]:
         """What git says of each path: a letter for its state and, if it is tracked, its mode and object id."""
-        entries = self._git.fields("ls-files", "-z", "-t", "--stage", "-co", "--exclude-standard", separator="\0")
+        command = ("ls-files", "-z", "-t", "--stage", "-co", "--exclude-standard")
+        entries = self._git.fields(*command, separator="\0") if self._git.has_dot_git else ()
         split = (("?", entry[2:]) if entry[0] == "?" else entry.split("\t", 1) for entry in entries)
         return {path: about for about, path in split}
 
@@ -124,7 +124,7 @@ class Disk(Storage):
 
     def is_executable(self, path: str) -> bool:
         if os.name == "nt" or path in self._sparse:
-            return self._entries.get(path, "")[2:8] == _EXECUTABLE
+            return self._entries.get(path, "")[2:8] == EXECUTABLE
         return os.access(f"{self._root}/{path}", os.X_OK)
 
     def _resolved(self, path: str) -> str:
@@ -197,7 +197,7 @@ class GitObjects(Storage):
     def is_executable(self, path: str) -> bool:
         if path in self._in_submodules:
             return self._today.is_executable(path)
-        return self._objects.get(self.real(path), ("", ""))[0] == _EXECUTABLE
+        return self._objects.get(self.real(path), ("", ""))[0] == EXECUTABLE
 
 
 class Memory(Storage):

@@ -239,10 +239,7 @@ class Tree:
 
     def relative(self, path: str | os.PathLike[str]) -> str:
         name = posixpath.normpath(os.fspath(path).replace("\\", "/"))
-        if len(name) > _LONGEST_PATH:
-            raise Refused(f"{shorten(name, 60)} has {len(name):,} characters, too many for a path")
-        if "\0" in name:
-            raise Refused("a path cannot hold a NUL character")
+        check_path(name)
         if os.path.isabs(name):
             name = Path(os.path.relpath(os.path.realpath(name), self.root)).as_posix()
         if name.split("/")[0] == "..":
@@ -337,6 +334,14 @@ class Tree:
         if shown is None:
             return None
         return other if other and other.text == shown else Source(path, shown)
+
+
+def check_path(path: str) -> None:
+    """Raises Refused for what no file can be called."""
+    if len(path) > _LONGEST_PATH:
+        raise Refused(f"{shorten(path, 60)} has {len(path):,} characters, too many for a path")
+    if "\0" in path:
+        raise Refused("a path cannot hold a NUL character")
 
 
 def _read(stream: IO[bytes], limit: int) -> bytes:

@@ -148,6 +148,11 @@ def test_a_field_rests_on_its_validators(stale_after, old, stale):
     assert bool(stale_after({"a.py": text}, ["a.py:2"], {"a.py": text.replace(old, "3")}, declared=True)) is stale
 
 
+def test_a_field_rests_on_the_settings_of_its_class(stale_after):
+    text = "class A(Settings):\n    n: int = 0\n    class Config:\n        env_prefix = 'A_'\n"
+    assert stale_after({"a.py": text}, ["a.py:2"], {"a.py": text.replace("A_", "B_")}, declared=True)
+
+
 def test_it_follows_its_file(stale_after):
     moved = {name.replace("cli", "main"): text for name, text in FILES.items()}
     assert not stale_after(FILES, ["cli.py:10"], moved, declared=True)

@@ -554,6 +554,14 @@ INDIRECT = {
     "a write after a comment's full stop": {
         "a.py": "RATES = {}\ndef f(): return RATES\ndef g():\n    pass  # As is.\n    RATES['eu'] = 3\n"
     },
+    "a model's settings": {
+        "a.py": "class A(Settings):\n    rate: int = 0\n    model_config = Config(env_prefix='3')\n"
+    },
+    "a model's Meta": {"a.py": "class A(Model):\n    rate = Field()\n    class Meta:\n        ordering = [3]\n"},
+    "a fixture": {
+        "test_a.py": "def test_a(rate):\n    assert rate\n",
+        "conftest.py": "@pytest.fixture\ndef rate(): return 3\n",
+    },
     "an assignment in Go's if": {
         "a.go": "package p\nfunc f() *DB { return db }\nvar db *DB\n"
         "func Init() (err error) {\n\tif db, err = open(3); err != nil {\n\t\treturn\n\t}\n}\n"
@@ -729,6 +737,7 @@ KEPT = {
     "a patch in a comment": (CONFIG, ("p.py", "", "import config\nX = 1  # config.RATE = 4\n")),
     "a patch in a test": (CONFIG, ("test_a.py", "", "import config\nconfig.RATE = 4\n")),
     "another reader": (CONFIG, ("p.py", "", "import config\nprint(config.RATE == 4, config.RATES.get(1), end='')\n")),
+    "another field": ({"a.py": "class A(Settings):\n    rate: int = 0\n    fee: int = 3\n"}, ("a.py", "3", "4")),
     "a key": (CONFIG, ("p.py", "", "import config\ndef f(d):\n    d[config.RATE] = d.get(1)!=4\n")),
     "a local namesake": (CONFIG, ("p.py", "", "def f():\n    RATES = {}\n    RATES[1] = 4\n")),
     "a namesake of the standard library's": (

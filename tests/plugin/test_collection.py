@@ -133,3 +133,10 @@ def test_a_lock_without_its_file_is_pointed_out(site):
     site.pytest("--update")
     (site.path / "old.md").rename("new.md")
     assert site.pytest().report["warnings"] == ["old.lock.json has no evidence file; rename it to match, or delete it."]
+
+
+def test_pytest_does_not_compile_our_modules_anew(site):
+    test = "import sys\ndef test_it(): assert '@pytest_ar' not in vars(sys.modules['pytest_investigate.plugin.run'])\n"
+    site.write({"test_it.py": test})
+    site.evidence(probe_row(1, "echo a", "a"))
+    assert site.pytest(subprocess=True).code == 0

@@ -27,12 +27,11 @@ def reproduces(shared_prober):
     return lambda command, expected: run_cited(shared_prober, Probe(command, expected), expected).reproduced
 
 
-@pytest.mark.sandbox
 @pytest.mark.parametrize(
     ("command", "expected"),
     [
         ("python audit.py | wc -l", "0"),
-        ("python audit.py 2>/dev/null | wc -l", "0"),
+        pytest.param("python audit.py 2>/dev/null | wc -l", "0", marks=pytest.mark.sandbox),
         ("python audit.py 2>&1 | grep -c WARNING", "0"),
         ("python audit.py >/dev/null 2>&1; echo done", "done"),
         ("python audit.py 2>/dev/null; echo $?", "1"),
@@ -42,8 +41,8 @@ def reproduces(shared_prober):
         ("wc -l < <(python audit.py 2>/dev/null)", "0"),
         ("for n in 1; do A=1 python audit.py 2>/dev/null; done | wc -l", "0"),
         ("sh -c 'python audit.py | wc -l'", "0"),
-        ("sh -c 'python audit.py 2>/dev/null | wc -l'", "0"),
-        ("bash -c 'python audit.py 2>&1 | grep -c WARNING; echo done'", "done"),
+        pytest.param("sh -c 'python audit.py 2>/dev/null | wc -l'", "0", marks=pytest.mark.sandbox),
+        pytest.param("bash -c 'python audit.py 2>&1 | grep -c WARNING; echo done'", "done", marks=pytest.mark.sandbox),
         ("python late.py", "ok"),
         ("python quits.py | tail -1", "ok"),
         ("python quits.py 2>/dev/null | tail -1", "ok"),

@@ -48,14 +48,7 @@ _SYSTEM = (
     *("/System", "/Library", "/Applications/Xcode.app", "/private/var/db", "/private/var/select"),
 )
 _SYSTEM_FOLDERS = tuple(path + "/" for path in _SYSTEM)
-_SYSTEM_SECRETS = (
-    "/etc/shadow",
-    "/etc/shadow-",
-    "/etc/gshadow",
-    "/etc/gshadow-",
-    "/etc/ssh",
-    "/etc/environment",
-)
+_SYSTEM_SECRETS = ("/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssh", "/etc/environment")
 #: Toolchains that are installed in the home folder, without the files where they keep tokens.
 _IN_HOME = (".cargo/bin", ".nvm/versions")
 #: The newest version of Landlock that is used. The tests lower it to stand in for older kernels.
