@@ -114,7 +114,7 @@ def labels(text: str) -> set[str]:
 
 def own_labels(document: Document) -> set[str]:
     """Without those that an example only shows. A directive for code may have a name of its own."""
-    examples = (each for each in document.blocks if each.kind == "code" and not each.info.startswith("{"))
+    examples = (each for each in document.blocks if each.kind == "code" and not each.info.startswith(("{", "eval_rst")))
     shown = {number for each in examples for number in range(each.start, each.end + 1)}
     lines = enumerate(document.lines, 1)
     return labels("\n".join(line for number, line in lines if number not in shown or line.lstrip().startswith(":")))

@@ -143,7 +143,7 @@ def _scan(document: Document, literals: dict[int, int]) -> None:
             if is_ignored:
                 document.hidden.update(range(start, _indented_end(lines, _last_at_margin(lines, block)) + 1))
             if block.kind == "directive" and block.info.startswith(("version", "deprecated")):
-                document.version_notes.update(range(start + 1, _indented_end(lines, start) + 1))
+                document.version_notes.update(range(start, _indented_end(lines, start) + 1))
             is_ignored = False
         else:
             switch = _SWITCH.match(line)

@@ -118,7 +118,7 @@ class Seats:
 
     def get(self, name: str, role: str) -> Seat:
         if name not in self._seats:
-            raise UsageError(f"unknown seat {name!r} as {role}. {choices(name, self._seats)}")
+            raise UsageError(f"unknown seat {name!r} as {role}; {choices(name, self._seats)}")
         return self._seats[name]
 
     def choose(self, named: str | None, role: str, run_id: str, avoid: str = "") -> Seat | None:

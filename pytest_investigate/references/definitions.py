@@ -78,17 +78,11 @@ _PROGRAM_TABLE = re.compile(r"""(?:(?:project|poetry)\.scripts\]|console_scripts
 _KEY = re.compile(r"""([\w.-]+)(?:["']? *=|":)""")
 _OWN_NAME = re.compile(r"""(?m)^\s{0,4}(?:"?name"? *[=:] *["']?|module )(?:[\w.@-]+/)*(?!v\d+$)([\w.-]+)""")
 _PROGRAM_FILE = re.compile(r"(?:^|/)(?:bin|exe|cmd)/([\w-]+)(?:/main\.\w+|\.rs)?$")
-#: What can stand before a command's program: a label such as `run:`, a variable, and words that only start the next.
-_LAUNCHER = re.compile(
-    r"\w+:|\w+=.*|sudo|env|time|(?:ba)?sh|python[\d.]*|-m|node|npx|bunx|pnpm|yarn|uvx?|pipx|poetry|pdm|bundle|go|run|exec"
-)
-#: Programs that are surely not the project's.
-_OTHER_PROGRAM = re.compile(
-    "git|gh|curl|wget|rsync|tar|grep|brew|apt(?:-get)?|make|kubectl|helm|docker|terraform|aws|gcloud|az|pip3?|npm|cargo"
-)
-#: A launcher that manages packages, or that fetches the program which follows it.
-_MANAGING = re.compile(
-    r"(?:pnpm|yarn|uv|pipx|poetry|pdm|bundle|go) (?:install|add|sync|publish)|(?:npx|bunx|uvx) [\w@].*"
+#: A command whose flags are surely not the project's, perhaps after a prompt, a label such as `run:` or a variable.
+_OTHER_COMMAND = re.compile(
+    r"\W*+(?:(?:sudo|RUN|python3? -m|\w+:|\w+=\S*|\S+[$>]) +)*+"
+    r"(git|gh|curl|wget|rsync|tar|grep|brew|apt(?:-get)?|make|kubectl|helm|docker|terraform|aws|gcloud|az|pip[3x]?"
+    r"(?! run)|(?:uv|uv pip|poetry|p?npm|yarn|cargo|go) (?:install|ci|add|sync|publish)) "
 )
 #: A word of a flag's name that turns its meaning around.
 _NEGATION = re.compile(r"-(?:no(?!-op)|not|non|without|disable|skip|exclude|ignore|deny|hide|off|quiet|silent|min)\b")
@@ -271,8 +265,8 @@ def _broken_words(mentioned: Mapping[Name, FirstMention], history: History) -> I
             yield name, name.broken(message, commit, new, proven=is_proven and whose == "ours", doubt=doubt or other)
 
 
-def _command_before(flag: Name, tree: Tree) -> list[str]:
-    """The words from the start of its command, which may lie on an earlier line."""
+def _command_before(flag: Name, tree: Tree) -> str:
+    """The text from the start of its command, which may lie on an earlier line."""
     snippet, lines = flag.snippet, document(tree, flag.file).lines
     text = snippet.text[: flag.column]
     above = lines[snippet.block.start - 1 : snippet.line - 1]
@@ -281,23 +275,24 @@ def _command_before(flag: Name, tree: Tree) -> list[str]:
         text = " ".join([*reversed(continued), text])
     elif not snippet.column:  # The span is wrapped.
         text = " ".join([*above, text]).rpartition("`")[2]
-    command = re.split(r"(?:[;&|] |\$\()\s*(?=[\w./])", re.sub(r"\([^()]*\)", "", text))[-1]
-    return [word.strip("\"'[`") for word in command.split() if re.search(r"\w", word)]
+    return squeeze(re.split(r"(?:[;&|] |\$\()\s*(?=[\w./])", re.sub(r"\([^()]*\)", "", text))[-1])
 
 
-def _whose(words: list[str], tree: Tree) -> Literal["ours", "another's", "unknown"]:
+def _whose(command: str, tree: Tree) -> Literal["ours", "another's", "unknown"]:
     """Whose program a command runs. Flags alone are ours, and so is any program in a project that declares none."""
-    declared, named = tree.once(_programs)
-    for previous, word in itertools.pairwise(["", *words]):
-        module, program = word.replace(".", "/"), posixpath.basename(word).partition("@")[0]
-        files = [module, f"{module}.py"] if previous == "-m" else [join(word)] if re.search("[./]", word) else []
-        if program in declared | named or any(map(tree.has_ending, files)) or (word[0] == "-" and not previous):
-            return "ours"
-        if _OTHER_PROGRAM.fullmatch(program) or _MANAGING.fullmatch(f"{previous} {word}"):
-            return "another's"
-        if not _LAUNCHER.fullmatch(word):
-            break
-    return "unknown" if words and declared else "ours"
+    (declared, named), words = tree.once(_programs), re.findall(r"[\w./-]*\w", command)
+    if (other := _OTHER_COMMAND.match(f"{command} ")) and other[1].split()[0] not in declared | named:
+        return "another's"
+    modules = (each.replace(".", "/") for each in re.findall(r"-m +([\w.]+)", command))
+    files = [
+        *(join(word) for word in words if re.search("[./]", word)),
+        *(it + end for it in modules for end in ("", ".py")),
+    ]
+    if not (declared | named).isdisjoint(map(posixpath.basename, words)) or any(map(tree.has_ending, files)):
+        return "ours"
+    if {"npx", "bunx", "uvx"}.intersection(words[:-1]):  # These fetch the program that follows them.
+        return "another's"
+    return "unknown" if declared and words and not words[0].startswith("-") else "ours"
 
 
 def _programs(tree: Tree) -> tuple[set[str], set[str]]:

@@ -105,8 +105,10 @@ def read_claim_file(path: Path, tree: Tree | None = None) -> ClaimFile:
     if not tree or text is None:
         return read_investigations(path)
     staged = {name: _staged(path.with_name(name), tree) for name in (*investigations.NAMES, investigations.LOG)}
-    # A log that git ignores is in no commit, so the one on the disk counts.
-    if staged[investigations.LOG] is None and tree.git.ignores(str(path.with_name(investigations.LOG))):
+    # The disk's log counts if git ignores it, or if it is what was staged, which LFS may have replaced by a pointer.
+    log = str(path.with_name(investigations.LOG))
+    is_as_staged = staged[investigations.LOG] and tree.git.staged.output("diff", "--quiet", "--", log) is not None
+    if is_as_staged or tree.git.ignores(log):
         del staged[investigations.LOG]
     return read_investigations(path, staged)
 

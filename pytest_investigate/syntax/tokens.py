@@ -216,11 +216,11 @@ def chains(tokens: list[str], family: str) -> list[Chain]:
     found: list[Chain] = []
     end = -1  # The index of the last name.
     for index in [index for index, token in enumerate(tokens) if type(token) is Identifier]:
-        name, before = tokens[index].lstrip("#"), tokens[index - 1] if index else ""
+        name, before = tokens[index].lstrip("#$" if family == "ruby" else "#"), tokens[index - 1] if index else ""
         if before not in dots:
             if before == "(keyword_argument":
                 continue
-            found.append(("self", name[1:]) if name.startswith("@") else (name,))
+            found.append(("self", name.lstrip("@")) if name.startswith("@") else (name,))
         elif tokens[index - 2].startswith('"'):
             continue  # A method of a string.
         elif found and (end == index - 2 or (end == index - 3 and (len(found[-1]) > 1 or found[-1] == ("this",)))):

@@ -30,8 +30,9 @@ _CHANGE = re.compile(
 _BRACKETS = re.compile(r"\[(?:[^\[\]]|\[[^\[\]]*+\])*+\]|\((?:[^()]|\([^()]*+\))*+\)")
 #: What is changed. It is matched backward from there, which is far quicker than trying every name in a file.
 _TARGET = regex.compile(
-    r"(?r)(?P<statement>[\n{;)]|[-=]>|\b(?:else|if|return))?[ \t]*+[\[(]?(?:[\w.\[\]]++, )*"
-    rf"(?P<target>(?:[\w$@#]++|!?\s*+\??\.|->|::|{_BRACKETS.pattern})+)\s*+(?:[-+*/%|&^?<>]{{2}}|[-+*/%|&^])?"
+    r"(?r)(?P<statement>[\n{;)]|[-=]>|\b(?:if|else|for|switch|case|return))?[ \t]*+[\[(]?(?:[\w.\[\]*]++, )*"
+    rf"(?P<target>(?:[\w$@#]++|!?\s*+\??\.(?:\n\t++)?| ?-> ?|::|{_BRACKETS.pattern})+)"
+    r"\s*+(?:[-+*/%|&^?<>]{2}|[-+*/%|&^])?"
 )
 _WRITE_BY_WORD = re.compile(
     rf"(?:\b(?:del|delete|global|nonlocal) +|@(?=\w+\.(?:register|before|after|teardown|error|connect)))"
@@ -66,7 +67,7 @@ def writes_in(source: Source) -> dict[str, list[Write]]:
     line, before = 1, 0
     for offset, written in sorted(_written(text, source.language.family)):
         line, before = line + text.count("\n", before, offset), offset
-        chain = tuple(re.split(r"!?\s*(?:\??\.|->|::)\s*#?", written.replace("@", "self.")))
+        chain = tuple(re.split(r"!?\s*(?:\??\.|->|::)\s*#?", re.sub("@+", "self.", written)))
         chain = tuple(ANY_NAME if name == "__dict__" else name for name in chain)
         for size, name in enumerate(chain, 1):
             for each in (name, *aliases.get(name, ())):
@@ -81,7 +82,7 @@ def _written(text: str, family: str) -> Iterator[tuple[int, str]]:
             continue
         target = found["target"] if family == "js" else found["target"].replace("$", "")
         if target[0] in "[(" and _BRACKETS.fullmatch(target):  # The others of the list were found by their commas.
-            target = target[1:-1].rpartition(",")[2].strip(" *")
+            target = _BRACKETS.sub("[]", target[1:-1]).rpartition(",")[2].strip(" *")
         # To assign to a bare name makes a new variable in Python, and elsewhere unless that begins a statement.
         is_new = change[0] == ":" or (change[0] in "=," and (family == "python" or not found["statement"]))
         if not (is_new and target.isidentifier()):

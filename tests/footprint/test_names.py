@@ -562,6 +562,14 @@ INDIRECT = {
         "test_a.py": "def test_a(rate):\n    assert rate\n",
         "conftest.py": "@pytest.fixture\ndef rate(): return 3\n",
     },
+    **{
+        f"Go's {writer}": {"a.go": f"package p\nfunc f() T {{ return n }}\nvar n T\nfunc g() {{\n\t{writer}\n}}\n"}
+        for writer in ("for _, n = range h(3) {}", "*p, n = h(3)", "switch n = h(3); x {}", "n.\n\t\tRate = 3")
+    },
+    "an arrow between spaces": {"a.c": "T *cfg;\nint f() { return use(cfg); }\nvoid g() { cfg -> x = 3; }\n"},
+    "a pair as a key in a list": {"a.py": "R = {}\ndef f(): return R\ndef g():\n    (z, R[1, 2]) = h(3)\n"},
+    "a variable of Ruby's class": {"a.rb": "class A\n  def f = @@rate\n  def g\n    @@rate = 3\n  end\nend\n"},
+    "a global of Ruby": {"a.rb": "$rate = 0\ndef f = $rate\ndef g\n  $rate = 3\nend\n"},
     "an assignment in Go's if": {
         "a.go": "package p\nfunc f() *DB { return db }\nvar db *DB\n"
         "func Init() (err error) {\n\tif db, err = open(3); err != nil {\n\t\treturn\n\t}\n}\n"

@@ -77,6 +77,7 @@ SOUND = {
     ),
     "subscripts in a heading": [{**MKDOCS, "docs/a.md": "[a](#arr01-idx)\n## arr[0][1] idx\n"}],
     "a named example": [{**SPHINX, "docs/a.rst": ":ref:`a <b>`\n\n.. code-block:: sh\n   :name: b\n\n   ls\n"}],
+    "a label in eval_rst": [{**SPHINX, "docs/a.md": "```eval_rst\n.. _b:\n```\n", "docs/b.rst": ":ref:`a <b>`\n"}],
     "the page to print": [{**BOOK, "src/a.md": "[a](print.html)\n"}],
     "a formula": [{"README.md": "So $a[i](x.y)$.\n"}],
     "an import in italics": [{"CLAUDE.md": "_@docs/a.md_\n", "docs/a.md": "a"}],
@@ -99,6 +100,12 @@ CORRECTED = {
             ("python cli.py", "--preview"),
             ("python -m cli", "--preview"),
             ("-n,", "--preview"),
+            ("uv run --with a tool", "--preview"),
+            ("npx -y tool", "--preview"),
+            ("pipx run tool@1", "--preview"),
+            ("npx tsx cli.py", "--preview"),
+            ('CMD ["tool",', "--preview"),
+            ("me@here:~$ tool", "--preview"),
             ("$ A=1 sudo ./venv/bin/tool run", "--preview"),
             ("git pull && tool $(git rev-parse HEAD)", "--preview"),
             ("npx semantic-release", None),
@@ -191,6 +198,9 @@ def test_the_correction_is_right_or_absent(clone, case):
         "`git push\n--dry-run`",
         "`A=1 git push --dry-run`",
         "`npm ci --dry-run`",
+        "`!pip install --dry-run a`",
+        "`(git push --dry-run)`",
+        "`python -m pip install --dry-run tool`",
         "`npx other --dry-run`",
         "`make sync ARGS=--dry-run`",
         "`docker run image --dry-run`",
@@ -206,11 +216,18 @@ def test_a_flag_after_another_program_is_in_doubt(clone, text):
     assert not broken.proven
 
 
-@pytest.mark.parametrize("command", ["deploy main --dry-run", "sync --dry-run", "uv run --dry-run tool"])
+@pytest.mark.parametrize(
+    "command", ["deploy main --dry-run", "sync --dry-run", "cargo run -- --dry-run", "npm start -- --dry-run"]
+)
 def test_a_flag_after_an_unknown_program_fails_and_is_not_corrected(clone, command):
     [broken] = found_after(clone, [{"README.md": f"`{command}`", **FLAG, **PROGRAM}, RENAMED])
     assert broken.is_certain
     assert not broken.proven
+
+
+def test_a_well_known_program_may_be_ours(clone):
+    [broken] = found_after(clone, [{"README.md": "`helm --dry-run`", "cmd/helm/main.go": "", **FLAG}, RENAMED])
+    assert broken.proven
 
 
 def test_where_no_program_is_declared_an_unknown_one_is_ours(clone):

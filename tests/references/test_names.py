@@ -76,6 +76,7 @@ def test_the_commit_on_a_merged_branch_is_named(clone):
             [{**FLAG, "a.rst": ".. versionadded:: 1\n\n   The ``--dry-run`` flag.\n"}, {"cli.py": ""}],
             id="version note",
         ),
+        pytest.param([{**FLAG, "a.rst": ".. versionadded:: 1 ``--dry-run``\n"}, {"cli.py": ""}], id="note on one line"),
         pytest.param([{**FLAG, "a.md": "```diff\n- --dry-run\n```"}, {"cli.py": ""}], id="removed by a diff"),
         pytest.param(
             [{"a/b.js": "", "README.md": "[a/b.js](https://example.org/1/a/b.js)"}, {"a/b.js": None}], id="permalink"

@@ -228,3 +228,12 @@ def test_the_commit_hook_reads_the_staged_log_unless_git_ignores_it(site, staged
     site.commit()
     site.write({"experiments.jsonl": on_disk})
     assert site.check("--offline", "--staged").code == code
+
+
+def test_the_commit_hook_reads_a_log_that_a_filter_stores_elsewhere(site):
+    site.write({"investigations.json": '{"investigations": [{"id": "I1", "claims": []}]}'})
+    site.commit()
+    site.git("config", "filter.large.clean", "git hash-object --stdin")
+    site.write({".gitattributes": "*.jsonl filter=large\n", "experiments.jsonl": experiment()})
+    site.git("add", "-A")
+    assert site.check("--offline", "--staged").code == 0
