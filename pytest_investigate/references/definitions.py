@@ -8,14 +8,15 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from operator import itemgetter
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from pytest_investigate.core.paths import ancestors, is_document, is_within, join
 from pytest_investigate.core.result import BrokenReference, ReferenceKind
 from pytest_investigate.core.text import squeeze
 from pytest_investigate.documents.anchors import key
 from pytest_investigate.references.history import FirstMention, History
-from pytest_investigate.references.names import Name, document, is_product
+from pytest_investigate.references.names import Name, is_product
+from pytest_investigate.references.programs import MANIFESTS, whose_flag
 from pytest_investigate.syntax.source import is_media
 from pytest_investigate.tree.git import Commit, Patch
 from pytest_investigate.tree.tree import Tree
@@ -67,22 +68,10 @@ _MEMBER = rb"""(?m)(?:[."']|\b(?:def|class|import|as) |^ {0,4})%b\b|^\s+%b *[:,=
 _PROGRAM = re.compile(
     rb"""__name__ == ["']__main__|ArgumentParser\(|@click\.group|\bTyper\(|\b(?:func|fn) main\(|#!/usr/bin/env node"""
 )
-_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements*.txt", "package.json", "Cargo.toml", "go.mod")
 #: As Python, npm, Poetry or Cargo, and Go list one.
 _DEPENDENCY = re.compile(
     rb"""(?m)^\s*["']?([a-zA-Z][\w.-]+)(?:\[.*\])? *[>=~]= *\d|^\s*"(?!version|node)([@\w./-]+)": *"[\^~]?\d"""
     rb"""|^(?!\S*version|edition)([\w-]+) *= *(?:\{ *version *= *)?"[\^>=~]*\d|^\s*(\S+/\S+) v\d\S+\s*$"""
-)
-#: A manifest's table of programs, one of its keys, and the name that a manifest gives to its package or a binary.
-_PROGRAM_TABLE = re.compile(r"""(?:(?:project|poetry)\.scripts\]|console_scripts\W*|"bin": *\{)([^\[\]{}]*)""")
-_KEY = re.compile(r"""([\w.-]+)(?:["']? *=|":)""")
-_OWN_NAME = re.compile(r"""(?m)^\s{0,4}(?:"?name"? *[=:] *["']?|module )(?:[\w.@-]+/)*(?!v\d+$)([\w.-]+)""")
-_PROGRAM_FILE = re.compile(r"(?:^|/)(?:bin|exe|cmd)/([\w-]+)(?:/main\.\w+|\.rs)?$")
-#: A command whose flags are surely not the project's, perhaps after a prompt, a label such as `run:` or a variable.
-_OTHER_COMMAND = re.compile(
-    r"\W*+(?:(?:sudo|RUN|python3? -m|\w+:|\w+=\S*|\S+[$>]) +)*+"
-    r"(git|gh|curl|wget|rsync|tar|grep|brew|apt(?:-get)?|make|kubectl|helm|docker|terraform|aws|gcloud|az|pip[3x]?"
-    r"(?! run)|(?:uv|uv pip|poetry|p?npm|yarn|cargo|go) (?:install|ci|add|sync|publish)) "
 )
 #: A word of a flag's name that turns its meaning around.
 _NEGATION = re.compile(r"-(?:no(?!-op)|not|non|without|disable|skip|exclude|ignore|deny|hide|off|quiet|silent|min)\b")
@@ -260,47 +249,9 @@ def _broken_words(mentioned: Mapping[Name, FirstMention], history: History) -> I
         message = f"The source no longer has {_NOUNS[word.kind]}{word.text}."
         # An example's own document may well mean the example's flag.
         for name in (each for each in ours[word] if word in unused or not _EXAMPLE_FOLDER.search(each.file)):
-            whose = _whose(_command_before(name, tree), tree) if name.kind == "flag" else "ours"
+            whose = whose_flag(name, tree) if name.kind == "flag" else "ours"
             other = "It follows another program, which may have such a flag of its own." if whose == "another's" else ""
             yield name, name.broken(message, commit, new, proven=is_proven and whose == "ours", doubt=doubt or other)
-
-
-def _command_before(flag: Name, tree: Tree) -> str:
-    """The text from the start of its command, which may lie on an earlier line."""
-    snippet, lines = flag.snippet, document(tree, flag.file).lines
-    text = snippet.text[: flag.column]
-    above = lines[snippet.block.start - 1 : snippet.line - 1]
-    if snippet.place == "code":
-        continued = list(itertools.takewhile(lambda line: line.rstrip().endswith(("\\", " `", " ^")), reversed(above)))
-        text = " ".join([*reversed(continued), text])
-    elif not snippet.column:  # The span is wrapped.
-        text = " ".join([*above, text]).rpartition("`")[2]
-    return squeeze(re.split(r"(?:[;&|] |\$\()\s*(?=[\w./])", re.sub(r"\([^()]*\)", "", text))[-1])
-
-
-def _whose(command: str, tree: Tree) -> Literal["ours", "another's", "unknown"]:
-    """Whose program a command runs. Flags alone are ours, and so is any program in a project that declares none."""
-    (declared, named), words = tree.once(_programs), re.findall(r"[\w./-]*\w", command)
-    if (other := _OTHER_COMMAND.match(f"{command} ")) and other[1].split()[0] not in declared | named:
-        return "another's"
-    modules = (each.replace(".", "/") for each in re.findall(r"-m +([\w.]+)", command))
-    files = [
-        *(join(word) for word in words if re.search("[./]", word)),
-        *(it + end for it in modules for end in ("", ".py")),
-    ]
-    if not (declared | named).isdisjoint(map(posixpath.basename, words)) or any(map(tree.has_ending, files)):
-        return "ours"
-    if {"npx", "bunx", "uvx"}.intersection(words[:-1]):  # These fetch the program that follows them.
-        return "another's"
-    return "unknown" if declared and words and not words[0].startswith("-") else "ours"
-
-
-def _programs(tree: Tree) -> tuple[set[str], set[str]]:
-    """Those that a manifest or a file's place declares, and the names of the packages and the repository."""
-    manifests = [tree.text(path) for path in tree.named(*_MANIFESTS) if is_product(path)]
-    keys = (name for text in manifests for table in _PROGRAM_TABLE.findall(text) for name in _KEY.findall(table))
-    files = (name for path in filter(is_product, tree.listed) for name in _PROGRAM_FILE.findall(path))
-    return {*keys, *files}, {*_OWN_NAME.findall("\n".join(manifests)), *tree.git.remotes}
 
 
 def _files_then(mentioned: Mapping[Name, FirstMention], history: History) -> Iterator[tuple[Name, set[str]]]:
@@ -342,7 +293,7 @@ def _removals(
     patches: dict[Commit, list[Patch]] = defaultdict(list)
     additions = cache(lambda commit: [(each.path, each.added) for each in patches[commit]])
     wanted = {word: set(own) for word, own in files.items()}
-    paths = [f"*{ending}" for ending in (*_SOURCE_SUFFIXES, *_MANIFESTS)]
+    paths = [f"*{ending}" for ending in (*_SOURCE_SUFFIXES, *MANIFESTS)]
     for _ in range(_MOST_MOVES):
         found = history.removals(wanted, removes)
         removals.update(found)
