@@ -167,6 +167,8 @@ class Collection:
         self._detours: set[Path] = set()
         #: Arguments that the user did not give.
         self._added: dict[Path, None] = {}
+        #: Files that no argument can lead to, since pytest takes brackets and "::" for parts of a node id.
+        self._unnameable: list[Path] = []
         starts = set(arguments(config))
         above = {folder for start in starts for folder in start.parents}
         for path in found:
@@ -179,9 +181,12 @@ class Collection:
                 # A folder and not its files, since pytest lists a folder anew for each file argument.
                 way = [step for step in way if step not in above and step != config.rootpath]
                 way = [step for step in way if step.is_relative_to(config.rootpath)]
-                # pytest takes brackets and "::" in an argument for parts of a node id.
-                self._added[way[0].parent if re.search(r"\[|::", way[0].name) else way[0]] = None
-                self._detours.update(way[:-1])
+                if re.search(r"\[|::", way[0].name):
+                    self._unnameable.append(path)
+                    del self._files[path]
+                else:
+                    self._added[way[0]] = None
+                    self._detours.update(way[:-1])
         config.args.extend(map(str, self._added))
 
     @pytest.hookimpl(tryfirst=True)
@@ -214,6 +219,7 @@ class Collection:
         self, session: pytest.Session, items: list[pytest.Item]
     ) -> Generator[None, None, None]:
         """What the project's rules for its tests leave out stays in the run, to be counted as NOT CHECKED."""
+        items += [item for path in self._unnameable for item in _items_of(self._node(session, path))]
         for path in self._files:
             if path not in self._collected:
                 items += _left_out(list(_items_of(self._node(session, path))), _IGNORED)

@@ -148,6 +148,12 @@ def test_a_name_like_a_node_id_is_still_a_document(site, run):
     assert [each["file"] for each in run("--references").report["references"]] == ["::a[b.md"]
 
 
+def test_such_a_name_leads_pytest_to_no_other_tests(site):
+    site.write({"[a]/b.md": "[a](../shop.py)\n", "pytest.ini": "[pytest]\ntestpaths = tests\n", "tests/keep": ""})
+    site.write({"test_outside.py": "def test_it(): assert False\n"})
+    assert "1 passed in" in site.pytest("--references").out
+
+
 @pytest.mark.parametrize("is_tracked", [True, False])
 def test_settings_that_are_not_staged_excuse_nothing_in_a_commit(site, is_tracked):
     site.write({"README.md": "# A\n", **({"investigate.yaml": "jobs: 1\n"} if is_tracked else {})})
