@@ -107,7 +107,7 @@ def main():
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as work:
         rows = [each for name in options.parts for each in parts[name](options.keep or Path(work), options.repeats)]
-    print(tabulate(rows, ["Work", "Seconds", "MB"], "github", floatfmt=("", ".1f", ".0f")))
+    print(tabulate(rows, ["Work", "Seconds", "MB"], "github", floatfmt=("", ".2f", ".0f")))
 
 
 if __name__ == "__main__":

@@ -267,7 +267,7 @@ def _python(node: SgNode) -> Iterator[Import]:
     if kind not in ("import_statement", "import_from_statement"):
         return
     module = _text(node, "module_name")
-    if node.find(kind="wildcard_import"):
+    if any(each.kind() == "wildcard_import" for each in node.children()):
         yield Import("*", module)
     for each in node.field_children("name"):
         name, alias = _text(each, "name") or each.text(), _text(each, "alias")

@@ -56,7 +56,7 @@ def is_comment(node: SgNode) -> bool:
 def is_docstring(node: SgNode) -> bool:
     if node.kind() != "expression_statement" or len(children := node.named_children()) != 1:
         return False
-    return children[0].kind() == "string" and not children[0].find(kind="interpolation")
+    return children[0].kind() == "string" and all(each.kind() != "interpolation" for each in children[0].children())
 
 
 def _names_inside(literal: SgNode, family: str) -> list[str]:
