@@ -202,7 +202,7 @@ def _node(event: yaml.Event, events: Iterator[yaml.Event], anchors: dict[str, st
         node.scalar = "*" + anchors.get(event.anchor or "", "")
         return node
     if isinstance(event, yaml.ScalarEvent):
-        tag = event.tag or _RESOLVER.resolve(yaml.ScalarNode, event.value, event.implicit)  # type: ignore[no-untyped-call]
+        tag = event.tag or _RESOLVER.resolve(yaml.ScalarNode, event.value, event.implicit)
         node.scalar = '"' + event.value if tag == _YAML_STRING else (event.tag or "") + event.value
     else:
         assert isinstance(event, yaml.CollectionStartEvent)

@@ -47,7 +47,7 @@ def _comments(lines: Sequence[str]) -> dict[int, int]:
     text = "\n".join(lines)
     blanked = list(text)
     for token in yaml.scan(text, yaml.SafeLoader):
-        if isinstance(token, yaml.ScalarToken):
+        if isinstance(token, yaml.ScalarToken) and token.start_mark and token.end_mark:
             start, end = token.start_mark.index, token.end_mark.index
             if token.style in ("|", ">"):  # Its first line may end in a comment.
                 start += len(text[start:end].partition("\n")[0])
