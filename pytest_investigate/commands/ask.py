@@ -234,7 +234,7 @@ def _check_fixtures(tree: Tree, fixtures: Path, out: Path) -> None:
         raise UsageError(f"--fixtures: {fixtures} is a file; name a folder")
     if not real.is_relative_to(tree.root):
         raise UsageError(f"--fixtures: {fixtures} is outside the root {tree.root}, where no citation can point")
-    if tree.git.ignores(str(real / "claim-1.probe.txt")):
+    if tree.git.ignores(str(real / f"claim-1{FIXTURE_SUFFIX}")):
         raise UsageError(f"--fixtures: git ignores {fixtures}, so citations of it would be broken")
     common.check_writable(real / "claim-1", "--fixtures")
 

@@ -105,7 +105,7 @@ class SourceContext:
         chosen = Shown(set)
         for source, numbers in ranked:
             new = set(numbers) - shown[source] - chosen[source]
-            if (cost := sum(len(source.lines[number - 1]) + 5 for number in new)) <= budget:
+            if (cost := _size(source, new)) <= budget:
                 budget -= cost
                 chosen[source] |= new
                 self.recorder.shown_unasked(source, new)
@@ -202,7 +202,7 @@ def _definitions(definitions: Iterable[Definition], display: Display, shown: Sho
 
 def named_code(tree: Tree, text: str, known: Iterable[Excerpt], display: Display) -> Iterator[str]:
     """``known`` is code that earlier verdicts on these words rested on."""
-    shown: dict[Source, set[int]] = defaultdict(set)
+    shown = Shown(set)
     budget = _BUDGET
     files = (
         (each, each.filled((1, _SMALL if len(each.lines) <= _SMALL else _SMALL // 3)))
